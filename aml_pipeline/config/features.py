@@ -1,0 +1,7 @@
+"""Settings for the feature families."""
+
+from aml_pipeline.config.section import Section
+
+
+class FeatureSettings(Section):
+    """Settings for the feature families."""

@@ -1,0 +1,5 @@
+"""The error that users are meant to read."""
+
+
+class Refusal(Exception):
+    """Input or settings that cannot be used. The message names the cause and the remedy."""

@@ -1,0 +1,1 @@
+"""Parquet partitions, DuckDB connections, SQL loading and the catalog."""

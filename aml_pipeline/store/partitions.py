@@ -1,0 +1,60 @@
+"""Parquet files that carry their own record, so that data and fingerprint are swapped in together."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from aml_pipeline.home import Home
+from aml_pipeline.store.engine import Connection
+from aml_pipeline.store.files import replacing
+from aml_pipeline.store.sql import literal
+
+
+@dataclass(frozen=True)
+class Record:
+    fingerprint: str
+    """Of the inputs, settings and code that made the partition."""
+    facts: dict[str, Any] = field(default_factory=dict)
+    """What the step found. Shown in Dagster, so never a party or free text."""
+    rows: int = 0
+
+
+def digest(*parts: object) -> str:
+    """A short, stable hash of JSON-like values."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:20]
+
+
+def partition_path(home: Home, table: str, month: str | None = None) -> Path:
+    return home.store / table / f"{month or 'all'}.parquet"
+
+
+def stored_partitions(home: Home, table: str) -> dict[str, Path]:
+    return {path.stem: path for path in sorted((home.store / table).glob("*.parquet"))}
+
+
+def write_partition(
+    connection: Connection, path: Path, query: str, fingerprint: str, facts: dict[str, Any] | None = None
+) -> Record:
+    record = json.dumps({"fingerprint": fingerprint, "facts": facts or {}}, sort_keys=True, default=str)
+    with replacing(path) as draft:
+        connection.execute(
+            f"copy ({query}\n) to {literal(draft)} (format parquet, kv_metadata {{aml: {literal(record)}}})"
+        )
+        return _record_of(draft)
+
+
+def read_record(path: Path) -> Record | None:
+    try:
+        return _record_of(path)
+    except FileNotFoundError:
+        return None
+
+
+def _record_of(path: Path) -> Record:
+    with path.open("rb") as file:
+        metadata = pq.read_metadata(file)
+    return Record(**json.loads(metadata.metadata[b"aml"]), rows=metadata.num_rows)
