@@ -1,0 +1,100 @@
+"""What a feature family declares."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from aml_pipeline.config.register import RegisterSettings
+from aml_pipeline.features.wording import first_that_fits
+from aml_pipeline.months import Span
+from aml_pipeline.store.sql import SQL_FOLDER, render
+
+if TYPE_CHECKING:
+    from aml_pipeline.store.engine import Connection
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One column of a family's table: VARCHAR if categorical, else FLOAT."""
+
+    name: str
+    description: str
+    categorical: bool
+    topic: str
+    raw_input: str | None = None
+    """For a report field, the entry of `[register.features] drop` that removes it."""
+
+
+@dataclass(frozen=True)
+class Topic:
+    """Related features, which together make one reason."""
+
+    name: str
+    descriptions: Mapping[str, str]
+    """Each feature's description, by its name."""
+    wordings: tuple[str, ...]
+    """From the most telling to one that needs no value; see `wording.first_that_fits`."""
+    categorical: frozenset[str] = frozenset()
+    raw_inputs: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.descriptions)
+
+    def phrase(self, row: Mapping[str, Any]) -> str:
+        """One plain clause with the row's numbers."""
+        return first_that_fits(self.wordings, row)
+
+
+def _nothing_lacking(register: RegisterSettings) -> list[str]:
+    return []
+
+
+def _nothing_to_prepare(connection: "Connection", register: RegisterSettings, span: Span, seed: int) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Family:
+    """Features that one query computes, `sql/register/features/<name>.sql`."""
+
+    name: str
+    description: str
+    lookback_days: int
+    """Days of `transactions` before a span that its query reads."""
+    topics: Callable[[RegisterSettings], list[Topic]]
+    """Its features, in groups."""
+    settings: Callable[[RegisterSettings], dict[str, Any]]
+    """All that it reads of the settings, as JSON. Its query is rendered from this and nothing else."""
+    label_lookback_days: int | None = None
+    """Days of `labels`, by `known_at`, before a span that its query reads. None if it reads none."""
+    roles: tuple[str, ...] = ()
+    """The roles without which it is left out."""
+    parts_left_out: Callable[[RegisterSettings], list[str]] = _nothing_lacking
+    prepare: Callable[["Connection", RegisterSettings, Span, int], None] = _nothing_to_prepare
+    """Call it before the query: it makes the tables that SQL alone cannot."""
+    helper_queries: tuple[str, ...] = ()
+    """Further files of its folder that it renders."""
+
+    def features(self, register: RegisterSettings) -> list[Feature]:
+        return [
+            Feature(name, description, name in topic.categorical, topic.name, topic.raw_inputs.get(name))
+            for topic in self.topics(register)
+            for name, description in topic.descriptions.items()
+        ]
+
+    def query(self, register: RegisterSettings, span: Span) -> str:
+        """SQL for `row_key` and the features of the span's rows, over `transactions` and `labels`."""
+        return render(
+            f"register/features/{self.name}",
+            span=span,
+            features=self.features(register),
+            **self.settings(register),
+        )
+
+    @property
+    def sources(self) -> list[Path]:
+        """Its SQL files."""
+        folder = SQL_FOLDER / "register" / "features"
+        return [folder / f"{name}.sql" for name in (self.name, *self.helper_queries, "macros")]

@@ -1,0 +1,47 @@
+{# What the feature queries share. A `tick` is `reported_at` in microseconds. #}
+
+{# Rows of the span, and of so many days before it. #}
+{% macro within(span, days=0, column="reported_at") -%}
+{{ column }} >= {{ span.start | literal }}{% if days %} - interval {{ days }} day{% endif %} and {{ column }} < {{ span.end | literal }}
+{%- endmacro %}
+
+{% macro ticks(days) -%}
+{{ (days * 86400000000) | int }}
+{%- endmacro %}
+
+{# The window of a row's own instant and the days before it. A row exactly that much older is outside. #}
+{% macro last_days(key, days) -%}
+(partition by {{ key }} order by tick range between {{ ticks(days) | int - 1 }} preceding and current row)
+{%- endmacro %}
+
+{% macro hours(ticks) -%}
+({{ ticks }}) / 3600000000.0
+{%- endmacro %}
+
+{% macro ratio(above, below) -%}
+cast({{ above }} as double) / nullif(cast({{ below }} as double), 0)
+{%- endmacro %}
+
+{# The final select: the declared features, in their declared order and types. #}
+{% macro select_features(features, step) -%}
+select
+    row_key
+{% for feature in features %}
+    , cast({{ feature.name | ident }} as {{ "varchar" if feature.categorical else "float" }}) as {{ feature.name | ident }}
+{% endfor %}
+from {{ step }}
+{%- endmacro %}
+
+{# True or false, never null. The values are text from the settings, also for a column of numbers. #}
+{% macro is_among(column, values, is_text) -%}
+coalesce({{ column }} in (
+{%- for value in values %}
+{{ value | literal if is_text else "try_cast(" ~ value | literal ~ " as double)" }}{{ "" if loop.last else ", " }}
+{%- endfor %}
+), false)
+{%- endmacro %}
+
+{# Sorting and joining on a 64-bit hash takes half the time of text. An unknown party stays null. #}
+{% macro party(column) -%}
+case when {{ column }} is not null then hash({{ column }}) end
+{%- endmacro %}
