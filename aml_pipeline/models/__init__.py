@@ -1,0 +1,1 @@
+"""Model families, their blend and the ensemble. Nothing here knows of months."""
