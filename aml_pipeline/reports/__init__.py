@@ -1,0 +1,1 @@
+"""Files for people: spreadsheets and self-contained HTML pages."""
