@@ -1,0 +1,131 @@
+"""Settling how a file writes dates, numbers and labels, from all of its cells and never by a guess."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple, TypeVar
+
+from aml_pipeline.config.extracts import DateOrder, FileSettings
+from aml_pipeline.extracts.dates import ORDERS, readings
+from aml_pipeline.extracts.fields import Field, FileRefusal, label_key, quoted
+from aml_pipeline.store.engine import Connection
+from aml_pipeline.store.sql import render
+
+Option = TypeVar("Option", bound=str)
+
+EMPTY_WORDS = ("-", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n")
+"""What programs write for a missing time, number or label."""
+
+
+@dataclass
+class Column:
+    """A field as one file has it."""
+
+    key: str
+    """Its cells' column in the table `cells`. Users' own names stay out of the queries."""
+    field: Field
+    title: str
+    typed: bool = False
+    """Whether the file stores true times or numbers, which leave nothing to settle."""
+    decimal_mark: str = "."
+
+
+class Spelling(NamedTuple):
+    text: str
+    rows: int
+    line: int
+
+
+def spellings(connection: Connection, column: Column) -> list[Spelling]:
+    """A column's distinct values (of a time, its date), commonest first."""
+    found = connection.execute(render("extracts/spellings", column=column)).fetchall()
+    return [Spelling(*row) for row in found]
+
+
+def settle_dates(
+    connection: Connection, columns: Sequence[Column], settings: FileSettings, latest: date
+) -> dict[str, dict[str, date]]:
+    """For each column, the date that each of its spellings stands for."""
+    seen = {
+        column.key: {s: readings(s.text, settings.date_order) for s in spellings(connection, column)}
+        for column in columns
+    }
+    fits: dict[str, Counter[DateOrder]] = {key: Counter() for key in seen}
+    for key, found in seen.items():
+        for spelling, days in found.items():
+            for order, day in days.items():
+                fits[key][order] += spelling.rows * (order != "year_first" or day <= latest)
+    dates = {}
+    for column in columns:
+        orders = [settings.date_order] if settings.date_order else _best(ORDERS, column.key, fits)
+        for spelling, days in seen[column.key].items():
+            if len(possible := {days[order] for order in orders if order in days}) > 1:
+                raise FileRefusal(
+                    f"the dates of column {column.title!r} can be read in more than one way",
+                    f"{quoted(spelling.text.strip())} on line {spelling.line:,} may be "
+                    f"{' or '.join(map(str, sorted(possible)))}. In [files], set date_order = "
+                    f"{' or '.join(map(json.dumps, orders))}.",
+                )
+        dates[column.key] = {
+            s.text: days[orders[0]] for s, days in seen[column.key].items() if orders[0] in days
+        }
+    return dates
+
+
+def settle_numbers(
+    connection: Connection, columns: Sequence[Column], settings: FileSettings, has_rates: bool
+) -> None:
+    """Sets each column's decimal mark."""
+    fits, unclear = {}, {}
+    for column in columns:
+        query = render("extracts/number_forms", column=column)
+        ((point, comma, example, line, currencies),) = connection.execute(query).fetchall()
+        fits[column.key] = Counter({".": point, ",": comma})
+        unclear[column.key] = example and f"{quoted(example)} on line {line:,}"
+        if column.field.kind == "amount" and len(currencies or ()) > 1 and not has_rates:
+            raise FileRefusal(
+                f"column {column.title!r} holds amounts in several currencies",
+                f"It has {' and '.join(sorted(currencies))}. Give the currency a column of its own, and set "
+                f"amount_currency and rates in {column.field.section}.",
+            )
+    for column in columns:
+        marks = [settings.decimal_mark] if settings.decimal_mark else _best((".", ","), column.key, fits)
+        if len(marks) > 1 and unclear[column.key]:
+            raise FileRefusal(
+                f"the numbers of column {column.title!r} can be read in two ways",
+                f"{unclear[column.key]} may have decimals or thousands. In [files], set "
+                'decimal_mark = "." or ",".',
+            )
+        column.decimal_mark = marks[0]
+
+
+def label_meanings(connection: Connection, column: Column) -> dict[str, bool | None]:
+    """What each known spelling of the label means; None is not yet known."""
+    positive = set(map(label_key, column.field.positive))
+    negative = column.field.negative
+    if negative is None and positive == {"1"}:
+        negative = ("0",)
+    meanings: dict[str, bool | None] = {}
+    for spelling in spellings(connection, column):
+        key = label_key(spelling.text)
+        if key in positive or key in map(label_key, negative or ()):
+            meanings[spelling.text] = key in positive
+        elif key in EMPTY_WORDS:
+            meanings[spelling.text] = None
+        elif negative is None:
+            meanings[spelling.text] = False
+    return meanings
+
+
+def currency_rates(connection: Connection, column: Column) -> dict[str, float]:
+    rates = {currency.casefold(): rate for currency, rate in column.field.rates.items()}
+    found = (spelling.text for spelling in spellings(connection, column))
+    return {text: rates[text.casefold()] for text in found if text.casefold() in rates}
+
+
+def _best(options: Sequence[Option], key: str, fits: Mapping[str, Counter[Option]]) -> list[Option]:
+    """The options that fit most cells of the column and, among those, of the whole file."""
+    scores = {option: (fits[key][option], sum(fit[option] for fit in fits.values())) for option in options}
+    return [option for option in options if scores[option] == max(scores.values())]
