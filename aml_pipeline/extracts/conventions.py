@@ -1,6 +1,5 @@
 """Settling how a file writes dates, numbers and labels, from all of its cells and never by a guess."""
 
-import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from aml_pipeline.config.extracts import DateOrder, FileSettings
 from aml_pipeline.extracts.dates import ORDERS, readings
-from aml_pipeline.extracts.fields import Field, FileRefusal, label_key, quoted
+from aml_pipeline.extracts.fields import Field, FileRefusal, Unsettled, label_key, quoted
 from aml_pipeline.store.engine import Connection
 from aml_pipeline.store.sql import render
 
@@ -62,11 +61,12 @@ def settle_dates(
         orders = [settings.date_order] if settings.date_order else _best(ORDERS, column.key, fits)
         for spelling, days in seen[column.key].items():
             if len(possible := {days[order] for order in orders if order in days}) > 1:
-                raise FileRefusal(
+                raise Unsettled(
                     f"the dates of column {column.title!r} can be read in more than one way",
                     f"{quoted(spelling.text.strip())} on line {spelling.line:,} may be "
-                    f"{' or '.join(map(str, sorted(possible)))}. In [files], set date_order = "
-                    f"{' or '.join(map(json.dumps, orders))}.",
+                    f"{' or '.join(map(str, sorted(possible)))}.",
+                    "date_order",
+                    orders,
                 )
         dates[column.key] = {
             s.text: days[orders[0]] for s, days in seen[column.key].items() if orders[0] in days
@@ -93,10 +93,11 @@ def settle_numbers(
     for column in columns:
         marks = [settings.decimal_mark] if settings.decimal_mark else _best((".", ","), column.key, fits)
         if len(marks) > 1 and unclear[column.key]:
-            raise FileRefusal(
+            raise Unsettled(
                 f"the numbers of column {column.title!r} can be read in two ways",
-                f"{unclear[column.key]} may have decimals or thousands. In [files], set "
-                'decimal_mark = "." or ",".',
+                f"{unclear[column.key]} may have decimals or thousands.",
+                "decimal_mark",
+                marks,
             )
         column.decimal_mark = marks[0]
 

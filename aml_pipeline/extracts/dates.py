@@ -21,7 +21,8 @@ _MONTHS = {
     for length in range(3, len(name) + 1)
 }
 _DECORATION = re.compile(
-    r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |(?<=[0-9])(st|nd|rd|th)\b|((?<=[0-9])t|\s?[гж]\.?| at)?[\s,]*$"
+    r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |(?<=[0-9])(st|nd|rd|th)\b"
+    r"|((?<=[0-9])t|\s?[гж]\.?| at)?[\s,]*$"
 )
 _PART = r"([0-9]{1,4}|[^\W\d_]+)"
 _THREE_PARTS = re.compile(

@@ -1,7 +1,8 @@
 """What a caller asks of the reader, and what it gets back."""
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -63,11 +64,21 @@ class FileRefusal(Refusal):
     """A whole file cannot be used. The message may quote a cell; `safe` never does."""
 
     def __init__(self, safe: str, detail: str, file: str = "") -> None:
-        super().__init__(safe, detail, file)
+        super().__init__(safe, detail)
         self.safe, self.detail, self.file = safe, detail, file
 
     def __str__(self) -> str:
         return f"{self.file} is refused: {self.safe}. {self.detail}"
+
+
+class Unsettled(FileRefusal):
+    """A file can be read in several ways, and a setting of `[files]` chooses."""
+
+    def __init__(self, safe: str, example: str, setting: str = "", choices: Sequence[str] = ()) -> None:
+        super().__init__(
+            safe, f"{example} In [files], set {setting} = {' or '.join(map(json.dumps, choices))}."
+        )
+        self.example, self.setting, self.choices = example, setting, tuple(choices)
 
 
 _BOOLEANS = dict.fromkeys(("y", "yes", "t", "true", "да", "истина"), "1") | dict.fromkeys(

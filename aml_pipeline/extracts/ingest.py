@@ -199,9 +199,9 @@ def _examine(
             copy = replace(entry, status=first.status, read=first.read, duplicates=first.read)
             ledger.files.append(replace(copy, newest=first.newest, copy_of=first.name))
     except FileRefusal as refusal:
-        message = str(FileRefusal(refusal.safe, refusal.detail, entry.name))
+        refusal.file = entry.name
         ledger.files.append(
-            replace(entry, status="refused", content_hash="", safe=refusal.safe, message=message)
+            replace(entry, status="refused", content_hash="", safe=refusal.safe, message=str(refusal))
         )
 
 

@@ -131,7 +131,7 @@ class Arrival:
 
 
 def stamp_of(path: Path) -> list[int]:
-    """Size, and the times of the last write and the last change: a copy can keep the first, not the second."""
+    """Size, time of writing and time of change. A copy can keep the second, but never the third."""
     try:
         status = path.stat()
     except OSError:

@@ -35,7 +35,8 @@ def open_source(home: Home, path: Path, name: str, fields: Sequence[Field]) -> I
                 )
             yield source
     except FileRefusal as refusal:
-        raise FileRefusal(refusal.safe, refusal.detail, name) from None
+        refusal.file = name
+        raise
 
 
 def _open(path: Path, name: str, fields: Sequence[Field], settings: FileSettings, folder: Path) -> Source:

@@ -20,7 +20,7 @@ class Source(Protocol):
     header: list[str]
 
     def batches(self, picks: Picks) -> Iterator[pa.Table]:
-        """Rows that are not blank, as `line` and the picked columns; or as `line` and `ragged`, their text."""
+        """The rows that are not blank: `line` and the picked columns, or `line` and `ragged` text."""
 
 
 def check_size(path: Path, settings: FileSettings) -> None:
