@@ -84,8 +84,8 @@ def lines(
         handles: list[Artist] = []
         for line in series:
             x = pd.Series(line.x)
-            if names:
-                x = x.map(names.index)
+            if names or x.empty:
+                x = x.map(names.index).astype(int)
             (drawn,) = axes.plot(x, _numbers(line.y), marker="o" if len(x) <= 30 else "", markersize=3.5)
             handles.append(drawn)
             if line.low is not None and line.high is not None:
