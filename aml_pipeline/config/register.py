@@ -88,6 +88,11 @@ class RegisterSettings(Section):
     def outcomes_only(self) -> bool:
         return self.outcomes is not None and not self.columns.maps("label")
 
+    @property
+    def sample_share(self) -> float:
+        """The share of rows below the cut that is queued at random."""
+        return self.queue.sample_share if self.outcomes_only else 0.0
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if self.last_month and self.last_month < self.first_month:

@@ -21,6 +21,8 @@ class Record:
     facts: dict[str, Any] = field(default_factory=dict)
     """What the step found. Shown in Dagster, so never a party or free text."""
     rows: int = 0
+    content: str = ""
+    """A digest of the rows and facts. Later steps are stale when this changes, and only then."""
 
 
 def digest(*parts: object) -> str:
@@ -37,9 +39,14 @@ def stored_partitions(home: Home, table: str) -> dict[str, Path]:
 
 
 def write_partition(
-    connection: Connection, path: Path, query: str, fingerprint: str, facts: dict[str, Any] | None = None
+    connection: Connection,
+    path: Path,
+    query: str,
+    fingerprint: str,
+    facts: dict[str, Any] | None = None,
+    content: str = "",
 ) -> Record:
-    record = json.dumps({"fingerprint": fingerprint, "facts": facts or {}}, sort_keys=True, default=str)
+    record = json.dumps({"fingerprint": fingerprint, "facts": facts or {}, "content": content}, default=str)
     with replacing(path) as draft:
         connection.execute(
             f"copy ({query}\n) to {literal(draft)} (format parquet, kv_metadata {{aml: {literal(record)}}})"

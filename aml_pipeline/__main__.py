@@ -1,0 +1,3 @@
+from aml_pipeline.cli import main
+
+main()

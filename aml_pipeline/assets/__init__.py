@@ -1,0 +1,1 @@
+"""The Dagster side: assets, checks, jobs, automation and the launcher."""

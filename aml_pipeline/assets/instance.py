@@ -1,0 +1,84 @@
+"""The home's Dagster instance, and the runs that a kill left open in it."""
+
+import os
+import socket
+from pathlib import Path
+
+import dagster as dg
+import psutil
+import yaml
+
+from aml_pipeline.home import Home
+from aml_pipeline.store.files import write_text
+from aml_pipeline.store.locks import lock
+
+PROCESS_TAG = "aml/process"
+AUTOMATION_TAG = "aml/automation"
+UNFINISHED = [
+    dg.DagsterRunStatus.QUEUED,
+    dg.DagsterRunStatus.NOT_STARTED,
+    dg.DagsterRunStatus.STARTING,
+    dg.DagsterRunStatus.STARTED,
+    dg.DagsterRunStatus.CANCELING,
+]
+_CONFIGURATION = {
+    "telemetry": {"enabled": False},
+    "nux": {"enabled": False},
+    # Libraries may print rows or names, and capturing their output costs two processes for each run.
+    "compute_logs": {
+        "module": "dagster._core.storage.noop_compute_log_manager",
+        "class": "NoOpComputeLogManager",
+    },
+    "concurrency": {
+        # The sensor's and the schedule's runs go one at a time, so that months keep their order.
+        "runs": {"max_concurrent_runs": 2, "tag_concurrency_limits": [{"key": AUTOMATION_TAG, "limit": 1}]}
+    },
+    "run_queue": {"dequeue_interval_seconds": 1},
+    "run_monitoring": {"enabled": True},
+}
+
+
+def dagster_home(home: Home) -> Path:
+    return home.root / "dagster"
+
+
+def open_instance(home: Home) -> dg.DagsterInstance:
+    folder = dagster_home(home)
+    # Two processes that create the same databases at once would trip over each other.
+    with lock(home, "dagster"):
+        if not (folder / "dagster.yaml").exists():
+            write_text(folder / "dagster.yaml", yaml.safe_dump(_CONFIGURATION))
+        return dg.DagsterInstance.from_config(str(folder))
+
+
+def run_url(home: Home, run_id: str) -> str:
+    return f"http://127.0.0.1:{home.settings.home.dagster_port}/runs/{run_id}"
+
+
+def this_process() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}"
+
+
+def claim_run(context: dg.AssetExecutionContext) -> None:
+    if PROCESS_TAG not in context.run.tags:
+        context.instance.add_run_tags(context.run.run_id, {PROCESS_TAG: this_process()})
+
+
+def close_abandoned_runs(instance: dg.DagsterInstance) -> int:
+    """Ends the runs whose process is gone, which would otherwise hold their place for ever."""
+    abandoned = [run for run in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED)) if _is_abandoned(run)]
+    for run in abandoned:
+        instance.report_run_failed(
+            run, "Its process ended before the run did. The next run finishes the work."
+        )
+    return len(abandoned)
+
+
+def _is_abandoned(run: dg.DagsterRun) -> bool:
+    host, _, process = run.tags.get(PROCESS_TAG, "").rpartition(":")
+    if host != socket.gethostname() or run.status == dg.DagsterRunStatus.QUEUED:
+        return False
+    try:
+        return bool(psutil.Process(int(process)).status() == psutil.STATUS_ZOMBIE)
+    except psutil.NoSuchProcess:
+        return True

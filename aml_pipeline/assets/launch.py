@@ -1,0 +1,113 @@
+"""Runs planned work in this process, as runs of the home's Dagster instance."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+import dagster as dg
+
+from aml_pipeline.assets.automation import RUN_LOCK
+from aml_pipeline.assets.factory import progress
+from aml_pipeline.assets.instance import PROCESS_TAG, close_abandoned_runs, open_instance, this_process
+from aml_pipeline.assets.jobs import INGEST, job_for, keys_of
+from aml_pipeline.assets.location import definitions_of
+from aml_pipeline.errors import Refusal, RunFailure
+from aml_pipeline.home import Home
+from aml_pipeline.planning.inventory import REGISTER_EXTRACTS, Inventory
+from aml_pipeline.planning.planner import Planner
+from aml_pipeline.store.locks import is_held, lock
+
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+class Launcher:
+    def __init__(self, home: Home, instance: dg.DagsterInstance) -> None:
+        self.home, self.instance = home, instance
+        self.definitions = definitions_of(home)
+        self.runs = 0
+
+    def record_intake(self) -> None:
+        """Runs the extracts asset if Dagster has not seen the ledger as it now is."""
+        event = self.instance.get_latest_materialization_event(dg.AssetKey(REGISTER_EXTRACTS))
+        seen = event and event.asset_materialization and event.asset_materialization.metadata["intake"].value
+        if seen != Inventory(self.home).ledger.generation:
+            self.execute(INGEST, "extracts")
+
+    def bring_up_to_date(self, plan: Callable[[Inventory], Planner]) -> None:
+        done = set()
+        while work := next((planner := plan(Inventory(self.home))).work(), None):
+            attempt = work, tuple(planner.wanted(name, work.month) for name in work.steps)
+            if attempt in done:
+                raise RunFailure(f"{', '.join(work.steps)} stayed out of date after running. Run again.")
+            done.add(attempt)
+            names = work.steps if len(work.steps) < 4 else (work.steps[0], "…", work.steps[-1])
+            self.execute(
+                job_for(work), f"{work.month or ''} {' '.join(names)}".strip(), work.month, keys_of(work)
+            )
+
+    def execute(
+        self, job: str, title: str, month: str | None = None, keys: Sequence[dg.AssetKey] | None = None
+    ) -> None:
+        with _showing_progress(title):
+            result = self.definitions.resolve_job_def(job).execute_in_process(
+                _QUIET,
+                self.instance,
+                month,
+                raise_on_error=False,
+                asset_selection=keys,
+                tags={PROCESS_TAG: this_process()},
+            )
+        self.runs += 1
+        if not result.success:
+            raise _cause(result)
+
+
+@contextmanager
+def launcher(home: Home) -> Iterator[Launcher]:
+    """One at a time in a home: a second waits, and then finds the work done."""
+    if is_held(home, RUN_LOCK):
+        click.echo("Waiting for another run in this home.", err=True)
+    with lock(home, RUN_LOCK), open_instance(home) as instance:
+        if close_abandoned_runs(instance) and (home.root / "mlflow").exists():
+            from aml_pipeline.tracking.tracker import Tracker
+
+            Tracker(home).close_abandoned()
+        yield Launcher(home, instance)
+
+
+def _cause(result: dg.ExecuteInProcessResult) -> Exception:
+    for evaluation in result.get_asset_check_evaluations():
+        if evaluation.blocking and not evaluation.passed:
+            return Refusal(evaluation.description)
+    for event in result.get_step_failure_events():
+        failure = event.step_failure_data
+        if failure.user_failure_data and "refused" in failure.user_failure_data.metadata:
+            return Refusal(failure.user_failure_data.description)
+        error = failure.error and (failure.error.cause or failure.error)
+        cause = error.message.strip() if error else "no cause was recorded"
+        return RunFailure(
+            f"{event.step_key} failed: {cause}\nThe whole log is in `aml ui`, run {result.run_id}."
+        )
+    return RunFailure(f"Run {result.run_id} did not finish. Its log is in `aml ui`.")
+
+
+class _Dots(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(".", nl=False)
+
+
+@contextmanager
+def _showing_progress(title: str) -> Iterator[None]:
+    """A line for the run, with a dot for each finished step."""
+    dots, started = _Dots(), time.perf_counter()
+    progress.setLevel(logging.INFO)
+    progress.propagate = False
+    progress.addHandler(dots)
+    click.echo(f"{title} ", nl=False)
+    try:
+        yield
+    finally:
+        progress.removeHandler(dots)
+        click.echo(f" {time.perf_counter() - started:.1f} s")

@@ -1,0 +1,1 @@
+"""What each `aml` command does. `cli.py` imports these only when they run."""

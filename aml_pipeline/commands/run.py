@@ -1,0 +1,67 @@
+"""`aml run`: takes in the inboxes, and runs whatever is missing or stale."""
+
+import shlex
+
+import click
+
+from aml_pipeline.commands.status import show_months
+from aml_pipeline.environment import sweep_drafts
+from aml_pipeline.errors import Refusal
+from aml_pipeline.extracts.ingest import take_in
+from aml_pipeline.features.families import left_out
+from aml_pipeline.graph.engine import check_engine
+from aml_pipeline.home import Home
+from aml_pipeline.planning.inventory import Inventory
+from aml_pipeline.planning.planner import Planner
+from aml_pipeline.register.calendar import NO_LABELS
+from aml_pipeline.register.health import rows_outside_calendar
+from aml_pipeline.register.steps import register_steps
+from aml_pipeline.store.access import sharing_group
+from aml_pipeline.store.catalog import refresh_catalog
+from aml_pipeline.tracking.location import repoint
+
+
+def run(home: Home, only_ingest: bool) -> None:
+    # Whatever can be refused is refused before anything is written.
+    steps = [step for step in register_steps(home) if step.name == "transactions" or not only_ingest]
+    check_engine(home)
+    sharing_group(home)
+    intake = take_in(home)
+    for entry in intake.accepted:
+        click.echo(
+            f"{entry.name}: {entry.read:,} rows read = {entry.accepted:,} accepted + "
+            f"{entry.duplicates:,} duplicates + {entry.rejected:,} rejected"
+        )
+    notices = [*intake.notices, *rows_outside_calendar(Inventory(home))]
+    if not only_ingest:
+        notices += left_out(home.register) if home.register.has_labels else [f"No models: {NO_LABELS}."]
+    for notice in notices:
+        click.echo(notice)
+
+    from aml_pipeline.assets.launch import launcher
+
+    with launcher(home) as launch:
+        sweep_drafts(home)
+        repoint(home)
+        launch.record_intake()
+        launch.bring_up_to_date(lambda inventory: Planner(inventory, steps))
+        refresh_catalog(home)
+    if not launch.runs:
+        click.echo("Nothing to do: everything is up to date.")
+    if not only_ingest:
+        show_months(Inventory(home))
+        _show_where_to_look(home)
+    if intake.refusals:
+        raise Refusal("\n".join(intake.refusals))
+
+
+def _show_where_to_look(home: Home) -> None:
+    places = {
+        "Report": home.outputs / "report.html",
+        "Worklists": home.outputs / "queues",
+        "SQL views": home.catalog,
+    }
+    for name, path in places.items():
+        if path.exists():
+            click.echo(f"{name + ':':<20}{path}")
+    click.echo(f"{'Dagster and MLflow:':<20}aml ui --home {shlex.quote(str(home.root))}")

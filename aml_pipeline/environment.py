@@ -1,0 +1,52 @@
+"""Confines a process, and those it starts, to a home."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import psutil
+
+from aml_pipeline.home import Home
+
+_CACHES = ("MPLCONFIGDIR", "NUMBA_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "XDG_CACHE_HOME")
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+# Dagster's processes talk through sockets in TMPDIR, and a socket's path has 104 bytes at most.
+_LONGEST_TMPDIR = 80
+
+
+def confine(home: Home) -> None:
+    """Call before the heavy libraries are imported: they read these variables once."""
+    os.umask(0o077)
+    os.environ["AML_HOME"] = str(home.root)
+    for variable in _CACHES:
+        os.environ.setdefault(variable, str(home.scratch / "cache"))
+    for variable in _THREAD_LIMITS:
+        os.environ.setdefault(variable, str(home.settings.compute.threads))
+    temporary = home.scratch / "tmp"
+    temporary.mkdir(parents=True, exist_ok=True)
+    tempfile.tempdir = str(temporary)
+    if len(os.fsencode(temporary)) <= _LONGEST_TMPDIR:
+        os.environ["TMPDIR"] = str(temporary)
+
+
+@contextmanager
+def enter(home: Home) -> Iterator[None]:
+    """Confines a command. If it stores nothing in a new home, it leaves nothing there."""
+    confine(home)
+    try:
+        yield
+    finally:
+        if not any(path.is_file() for path in home.store.rglob("*")) and not (home.root / "dagster").exists():
+            for folder in (home.scratch, home.store):
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def sweep_drafts(home: Home) -> None:
+    """Removes what killed processes were writing. A draft's name begins with its writer's id."""
+    drafts = [*home.root.glob(".*-*.tmp*"), *home.store.rglob(".*-*.tmp"), *home.outputs.rglob(".*-*.tmp")]
+    for draft in drafts:
+        writer = draft.name[1:].partition("-")[0]
+        if writer.isdigit() and not psutil.pid_exists(int(writer)):
+            shutil.rmtree(draft) if draft.is_dir() else draft.unlink(missing_ok=True)

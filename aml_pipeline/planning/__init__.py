@@ -1,0 +1,1 @@
+"""Steps, their fingerprints, and the planner that says which are stale."""

@@ -1,0 +1,42 @@
+"""Steps that began and did not finish. A note is written first, so that a kill leaves one too."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import psutil
+
+from aml_pipeline.errors import Refusal
+from aml_pipeline.home import Home
+from aml_pipeline.store.files import write_json
+
+
+class Failure(NamedTuple):
+    step: str
+    month: str | None
+    cause: str
+
+
+@contextmanager
+def attempt(home: Home, step: str, month: str | None) -> Iterator[None]:
+    path = home.store / "attempts" / f"{step}-{month or 'all'}.json"
+    note = {"step": step, "month": month, "process": os.getpid()}
+    write_json(path, note)
+    try:
+        yield
+    except Exception as error:
+        write_json(path, note | {"cause": str(error) if isinstance(error, Refusal) else type(error).__name__})
+        raise
+    path.unlink()
+
+
+def failures(home: Home) -> Iterator[Failure]:
+    for path in sorted((home.store / "attempts").glob("*.json")):
+        try:
+            note = json.loads(path.read_text(encoding="utf-8"))
+        except FileNotFoundError:  # the step has just finished
+            continue
+        if "cause" in note or not psutil.pid_exists(note["process"]):
+            yield Failure(note["step"], note["month"], note.get("cause", "it was interrupted"))

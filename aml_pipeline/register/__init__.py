@@ -1,0 +1,1 @@
+"""Register monitoring: the month-by-month steps around the month-free core."""

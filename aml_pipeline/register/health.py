@@ -1,0 +1,83 @@
+"""What needs a person's attention in a home."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from aml_pipeline.extracts.ledger import pending_files
+from aml_pipeline.months import month_of
+from aml_pipeline.planning.attempts import failures
+from aml_pipeline.planning.inventory import Inventory
+from aml_pipeline.planning.planner import Planner
+from aml_pipeline.register.calendar import not_scored, not_trained
+from aml_pipeline.register.routine import daily_planner
+from aml_pipeline.register.steps import register_steps
+
+_LONGEST_WAIT_SECONDS = 3600
+
+
+def problems(inventory: Inventory) -> Iterator[str]:
+    """What `aml status --check` fails on."""
+    yield from (entry.message for entry in inventory.ledger.files if entry.status == "refused")
+    yield from _overdue_files(inventory)
+    yield from _failed_runs(inventory)
+    yield from _missing_queues(inventory)
+
+
+def warnings(inventory: Inventory) -> Iterator[str]:
+    yield from (entry.message for entry in inventory.ledger.files if entry.status == "unread")
+    for step in register_steps(inventory.home):
+        for month in inventory.horizon[-2:]:
+            for name, check in inventory.facts(step.name, month).get("checks", {}).items():
+                if not check["passed"] and name != "leak_audit":
+                    yield f"{month}: the check {name} failed. {check['message']}"
+
+
+def rows_outside_calendar(inventory: Inventory) -> Iterator[str]:
+    outside = {
+        month: found.rows
+        for month, found in inventory.ledger.months.items()
+        if month not in inventory.calendar
+    }
+    if outside:
+        yield (
+            f"{sum(outside.values()):,} rows, dated {min(outside)} to {max(outside)}, are kept but "
+            "not scored: they lie before first_month, after last_month or in the future."
+        )
+
+
+def _overdue_files(inventory: Inventory) -> Iterator[str]:
+    home = inventory.home
+    register, now = home.register, home.now()
+    for path in pending_files(home, _LONGEST_WAIT_SECONDS):
+        yield f"{path.name} has lain in its inbox for over an hour. Is `aml ui` running?"
+    newest = max(
+        (inventory.ledger.months[m].newest for m in inventory.calendar if m in inventory.ledger.months),
+        default=None,
+    )
+    is_live = register.last_month is None or register.last_month >= month_of(now)
+    if newest is None:
+        yield "No rows have been taken in yet."
+    elif is_live and now - newest > timedelta(days=register.automation.overdue_days):
+        yield f"A file is overdue: the newest row was reported on {newest:%Y-%m-%d}."
+
+
+def _failed_runs(inventory: Inventory) -> Iterator[str]:
+    planner = Planner(inventory, register_steps(inventory.home))
+    for step, month, cause in failures(inventory.home):
+        if step in planner.steps and planner.is_stale(step, month):
+            yield f"A run failed in {step}{f' for {month}' if month else ''}: {cause}"
+    for month in inventory.horizon:
+        audit = inventory.facts("training_set", month).get("checks", {}).get("leak_audit")
+        if audit and not audit["passed"] and not planner.is_stale("training_set", month):
+            yield f"{month}: {audit['message']}"
+
+
+def _missing_queues(inventory: Inventory) -> Iterator[str]:
+    planner = daily_planner(inventory)
+    for month in inventory.horizon:
+        if month not in inventory.ledger.months or not_trained(inventory, month):
+            continue
+        if (not_scored(inventory, month) or "").startswith("warm-up"):
+            continue
+        if not inventory.facts("worklists", month).get("batches") or planner.is_stale("worklists", month):
+            yield f"The queue of {month} is missing or lacks the newest rows."

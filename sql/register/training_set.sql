@@ -1,0 +1,34 @@
+-- Every due positive and a seeded sample of the negatives, with their features.
+with sampled as (
+    select
+        row_key,
+        reported_at,
+        label,
+        cast(case when label then 1 else {{ (1 / rate) | literal }} end as double) as weight,
+        reported_at >= {{ validation_start | literal }} as is_validation
+    from due_labels
+    where label or md5_number_lower({{ seed | string | literal }} || ':' || id) / pow(2, 64) <= {{ rate | literal }}
+),
+
+training_set as (
+    select
+        sampled.row_key,
+        sampled.reported_at,
+        sampled.label,
+        sampled.weight,
+        sampled.is_validation,
+        {% for table, names in families.items() %}
+        {% for name in names %}
+        {{ table }}.{{ name | ident }},
+        {% endfor %}
+        {% endfor %}
+        coalesce(transactions.sender, transactions.recipient, transactions.id) as party
+    from sampled
+    inner join transactions on sampled.row_key = transactions.row_key
+    {% for table in families %}
+    inner join {{ table }} on sampled.row_key = {{ table }}.row_key
+    {% endfor %}
+)
+
+select * from training_set
+order by reported_at, row_key
