@@ -21,13 +21,13 @@ from numpy.typing import ArrayLike
 
 from aml_pipeline.reports.page import display
 
-# Told apart with any kind of colour blindness.
+# Chosen to stay apart for colour-blind readers.
 _COLOURS = ["#1f5a96", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7", "#7a7f87", "#1c2530"]
 _MUTED = "#5a6675"
 _STYLE = {
     "text.parse_math": False,  # a bank named with two dollar signs is not a formula
     "font.size": 9,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=_COLOURS),
+    "axes.prop_cycle": f"cycler(color={_COLOURS})",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": _MUTED,
@@ -193,8 +193,9 @@ def heat_map(
     with _axes(title, "", "", height=1.3 + 0.3 * len(table)) as axes:
         if cells.size:
             image = axes.imshow(cells, cmap="Blues", vmax=darkest, aspect="auto", interpolation="nearest")
+            shades = np.asarray(image.norm(cells))
             for (row, column), value in np.ndenumerate(cells):
-                colour = "white" if image.norm(value) > 0.6 else "black"
+                colour = "white" if shades[row, column] > 0.6 else "black"
                 text = display(value, value_format)
                 axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=8)
         _name_columns(axes, list(table.columns))

@@ -16,8 +16,8 @@ _DIALECT = "duckdb, normalization_strategy = case_sensitive"
 def column_lineage(query: str, schemas: Mapping[str, Sequence[str]]) -> dict[str, Origins]:
     """For each column of the result, in order, the `(table, column)` pairs that its value is computed from.
 
-    The keys and order of a window count. Columns that only join, filter or group rows do not. `schemas`
-    needs every table that the query reads with `*`, or without its name beside another table.
+    The keys of a window or an aggregate count. Columns that only join or filter rows do not. `schemas` lists
+    the columns of every table that the query reads: an unqualified column of any other is not traced.
     """
     schema = {table: dict.fromkeys(columns, "unknown") for table, columns in schemas.items() if columns}
     tree = qualify(
@@ -80,6 +80,8 @@ class _Tracer:
                 for window in scope.expression.args.get("windows") or ():
                     if window.name == node.alias:
                         origins |= self._origins(window, scope)
+            elif _is_grouped(node):
+                origins = origins.union(*(self._origins(key, scope) for key in _group_keys(scope.expression)))
             elif isinstance(node, exp.Query):
                 origins = origins.union(*(found for _, found in self.outputs(node)))
         return origins
@@ -95,3 +97,18 @@ class _Tracer:
             return {(source.name, name) for name in names}
         # A correlated subquery reads the sources of the query around it.
         return self._read(scope.parent, alias, column) if source is None and scope.parent else set()
+
+
+def _is_grouped(node: exp.Expr) -> bool:
+    """Whether this is an aggregate over a group, and not over a window."""
+    call = node
+    while isinstance(call.parent, exp.Filter | exp.IgnoreNulls):
+        call = call.parent
+    return isinstance(node, exp.AggFunc) and not isinstance(call.parent, exp.Window)
+
+
+def _group_keys(select: exp.Expr) -> list[exp.Expr]:
+    group = select.args.get("group")
+    if group and group.args.get("all"):
+        return [column for column in select.expressions if not column.find(exp.AggFunc)]
+    return group.expressions if group else []

@@ -34,7 +34,9 @@ def artifact_root(home: Home) -> str:
 
 
 def run_url(home: Home, experiment_id: str, run_id: str) -> str:
-    return f"http://{_LOOPBACK}:{home.settings.home.mlflow_port}/#/experiments/{experiment_id}/runs/{run_id}"
+    server = f"http://{_LOOPBACK}:{home.settings.home.mlflow_port}"
+    # Without the workflow type, the UI puts its menus for language models around the run.
+    return f"{server}/#/experiments/{experiment_id}/runs/{run_id}?workflowType=machine_learning"
 
 
 def open_database(home: Home) -> str:
@@ -91,6 +93,8 @@ def server_command(home: Home) -> tuple[list[str], dict[str, str]]:
         "MLFLOW_DISABLE_AGENT_HINT": "true",
         "MLFLOW_DISABLE_TELEMETRY": "true",
         "MLFLOW_ENABLE_AI_GATEWAY": "false",
+        # The UI's assistant has no off switch. This keeps its shell tool away from the host and the home.
+        "MLFLOW_ENABLE_ASSISTANT_SANDBOX": "true",
         "MLFLOW_MODEL_CATALOG_URI": "",
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     }

@@ -52,7 +52,11 @@ CASES = {
     "filter and using": (
         """select bank, count(*) filter (where amount > 0) as n
         from pay full join rate using (bank) group by all""",
-        {"bank": "pay.bank,rate.bank", "n": "pay.amount"},
+        {"bank": "pay.bank,rate.bank", "n": "pay.amount,pay.bank,rate.bank"},
+    ),
+    "group keys": (
+        "select count(*) as n, max(bank) filter (bank > '') over () as last from pay group by bank, paid",
+        {"n": "pay.bank,pay.paid", "last": "pay.bank"},
     ),
     "step named as its table": (
         "with pay as (select amount as id from pay) select id from pay",

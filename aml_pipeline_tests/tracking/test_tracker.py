@@ -58,7 +58,7 @@ def test_a_key_has_one_run_which_later_calls_update(home, tmp_path):
 
     (run,) = runs(tracker)
     assert first == again == tracker.find("register", AUGUST)
-    assert first.url == f"http://127.0.0.1:5000/#/experiments/1/runs/{run.info.run_id}"
+    assert first.url.startswith(f"http://127.0.0.1:5000/#/experiments/1/runs/{run.info.run_id}?")
     assert (run.info.status, run.data.params["windows"]) == ("FINISHED", "[1, 7]")
     assert run.data.tags.items() >= {"month": "2025-08", "decision": "kept"}.items()
     assert run.data.metrics == pytest.approx({"pr_auc": 0.4, "roc_auc": math.nan}, nan_ok=True)
