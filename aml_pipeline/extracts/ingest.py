@@ -2,8 +2,8 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -44,6 +44,15 @@ class Intake:
     @property
     def refusals(self) -> tuple[str, ...]:
         return tuple(entry.message for entry in self.refused)
+
+
+class NothingAccepted(Refusal):
+    """A home's first intake found no rows. As on `FileRefusal`, `safe` quotes no cell."""
+
+    def __init__(self, home: Home, entries: Sequence[Entry]) -> None:
+        empty = f"There are no rows to read yet. Put an extract into {home.root / home.register.inbox}."
+        super().__init__("\n".join(entry.message for entry in entries if entry.message) or empty)
+        self.safe = "; ".join(f"{entry.name}: {entry.safe}" for entry in entries if entry.safe) or empty
 
 
 def take_in(home: Home, settle_seconds: float = 0) -> Intake:
@@ -90,7 +99,7 @@ def _take_in(home: Home, settle_seconds: float) -> list[Entry]:
                 _examine(connection, home, ledger, arrival, negatives)
         ledger.files[known:] = new = sorted(ledger.files[known:], key=lambda e: (e.newest or "", e.name))
         if ledger.generation == 1 and not any(entry.newest for entry in ledger.deliveries("register")):
-            raise Refusal("\n".join(e.message for e in new if e.message) or _nothing_to_read(home))
+            raise NothingAccepted(home, new)
         merge_register(connection, home, ledger, merged)
         if "outcomes" in changed or any(entry.kind == "outcomes" and entry.in_force for entry in new):
             merge_outcomes(connection, ledger)
@@ -139,12 +148,19 @@ def _next_ledger(
     kinds: tuple[FileKind, ...] = ("register", "outcomes")
     changed = {kind for kind in kinds if ledger.read_with.get(kind) != settings[kind]}
     ledger.read_with, ledger.generation = settings, ledger.generation + 1
+    is_first = not ledger.folder.exists()
     try:
         with connect(home) as connection:
             _read_again(connection, home, ledger, changed)
             yield connection, ledger, changed
             write_rejected(connection, ledger)
         ledger.save()
+    except BaseException:
+        if is_first:
+            shutil.rmtree(ledger.folder, ignore_errors=True)
+            with suppress(OSError):
+                home.store.rmdir()
+        raise
     finally:
         _sweep(home)
 
@@ -213,10 +229,6 @@ def _lies(home: Home, entry: Entry) -> bool:
     """Whether the file still lies in its inbox, and no newer one has taken its name."""
     newest = [e for e in Ledger.load(home).files if (e.kind, e.name) == (entry.kind, entry.name)][-1]
     return newest == entry and any((a.kind, a.name) == (entry.kind, entry.name) for a in arrivals(home))
-
-
-def _nothing_to_read(home: Home) -> str:
-    return f"There are no rows to read yet. Put an extract into {home.root / home.register.inbox}."
 
 
 def _sweep(home: Home) -> None:

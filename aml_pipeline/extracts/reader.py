@@ -88,7 +88,7 @@ def _load_cells(
             column.typed = kind != "text" and (kind in ("time", "zoned")) == (column.field.kind == "time")
             if cells.type == pa.string():
                 _check_length(home, column, cells, batch["line"])
-                trimmed = pc.utf8_trim_whitespace(pc.utf8_trim(cells, "\u200b\ufeff"))
+                trimmed = pc.utf8_trim_whitespace(pc.utf8_trim(cells, "\0\u200b\ufeff"))
                 batch = batch.set_column(batch.column_names.index(column.key), column.key, trimmed)
         connection.register("batch", batch)
         query = render("extracts/cells", types=types, zone=home.settings.home.time_zone)

@@ -3,9 +3,10 @@
 import csv
 import io
 import shutil
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -136,15 +137,24 @@ class Delimited:
 
     def _check_quotes(self, rows: pa.RecordBatch, lines: np.ndarray) -> None:
         """A quotation mark that is never closed swallows the rows below it, which would go uncounted."""
-        delimiter, between = f"\\x{ord(self._layout.delimiter):02x}", min(len(self.header) - 1, 200)
-        cells = f"([^\\n{delimiter}]*{delimiter})"
-        whole_row = f"\\n{cells}{{{max(between, 2)}}}"
+        delimiter = f"\\x{ord(self._layout.delimiter):02x}"
+        like_a_row = f"\\n([^\\n{delimiter}]*{delimiter}){{{min(len(self.header) // 2, 100)}}}"
         for column in rows.columns:
-            if (at := pc.index(pc.match_substring_regex(column, whole_row), True).as_py()) >= 0:
+            at = pc.index(pc.match_substring_regex(column, like_a_row), True).as_py()
+            if at >= 0 and not self._is_well_quoted:
                 raise FileRefusal(
                     f"a quotation mark on line {lines[at]:,} is not closed and swallows the rows below it",
                     "Close or remove it.",
                 )
+
+    @cached_property
+    def _is_well_quoted(self) -> bool:
+        with self._body.open(encoding="utf-8") as body:
+            try:
+                deque(csv.reader(body, delimiter=self._layout.delimiter, strict=True), maxlen=0)
+            except csv.Error:
+                return False
+        return True
 
 
 def _layout(head: str, delimiter: str, fields: Sequence[Field]) -> _Layout:

@@ -27,7 +27,8 @@ class Workbook:
             with path.open("rb") as file:
                 book = CalamineWorkbook.from_filelike(file)
             names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-            sheets = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+            loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+            sheets = [sheet for sheet in loaded if sheet.height]
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, CalamineError):
             raise FileRefusal(
                 "it is not a whole xlsx workbook", "Save it again as xlsx, without a password."
