@@ -73,7 +73,7 @@ def _scores(connection: Connection, inventory: Inventory, model: RegisterModel) 
         events = label_events(register, Span(span.start - looks_back, span.end))
         connection.execute(f"create or replace temporary table labels as {events}")
         table = features(connection, register, Span(first, span.end), home.settings.compute.seed)
-        for batch in connection.execute(f"from {table} semi join new_rows using (row_key)").to_arrow_reader(
+        for batch in connection.sql(f"from {table} semi join new_rows using (row_key)").to_arrow_reader(
             BATCH_ROWS
         ):
             rows = batch.to_pandas()

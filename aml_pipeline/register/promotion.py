@@ -80,9 +80,7 @@ def _compare(task: Task, incumbent: Version) -> dict[str, Any]:
 def _summary(comparison: dict[str, Any]) -> str:
     positives = f"{comparison['compared_positives']} positives that neither model was fitted on"
     if comparison["finding"] == "inconclusive":
-        return (
-            f"inconclusive: {positives}; a comparison needs {FEWEST_POSITIVES}, and the incumbent's inputs."
-        )
+        return f"inconclusive: {positives}; it takes {FEWEST_POSITIVES}, and the incumbent's inputs."
     return (
         f"{comparison['finding']}: PR-AUC {comparison['pr_auc_gain']:+.3f} against the incumbent (95% interval "
         f"{comparison['pr_auc_gain_low']:+.3f} to {comparison['pr_auc_gain_high']:+.3f}), on {positives}."

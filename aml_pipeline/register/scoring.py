@@ -65,7 +65,7 @@ def apply_in_batches(
     """Appends `compute` of a query's rows to a table, with their `row_key` and `input_digest`."""
     # A connection holds one open result, so the few output columns wait until the stream has ended.
     results = []
-    for batch in connection.execute(rows).to_arrow_reader(BATCH_ROWS):
+    for batch in connection.sql(rows).to_arrow_reader(BATCH_ROWS):
         frame = batch.to_pandas()
         results.append(frame[["row_key", "input_digest"]].join(compute(frame)))
     for result in results:
@@ -74,7 +74,7 @@ def apply_in_batches(
 
 
 def _score(task: Task, version: Version, into: str, stored_as: dict[str, str], role: str) -> None:
-    """`stored_as` says where the month's partition keeps each column, and `role` which fact names their model."""
+    """`stored_as` is where the partition keeps each column, and `role` the fact that names their model."""
     connection = task.connection
     numbers = ", ".join(f"{column} double" for column in stored_as)
     connection.execute(f"create temporary table {into} (row_key varchar, input_digest ubigint, {numbers})")

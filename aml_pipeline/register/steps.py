@@ -8,10 +8,11 @@ from aml_pipeline.features.families import Family, active_families, active_featu
 from aml_pipeline.features.inputs import BANKS, lacking
 from aml_pipeline.home import Home
 from aml_pipeline.models.registry import BLEND_SOURCE_FILES, FAMILIES
-from aml_pipeline.planning.inventory import OUTCOME_EXTRACTS, REGISTER_EXTRACTS, Inventory
+from aml_pipeline.planning.inventory import REGISTER_EXTRACTS, Inventory
 from aml_pipeline.planning.step import Check, Input, Step
 from aml_pipeline.register import calendar, columns
 from aml_pipeline.register.pins import pin_for
+from aml_pipeline.register.reporting_steps import outcome_inputs, reporting_steps
 
 _HERE = "aml_pipeline.register"
 
@@ -29,7 +30,7 @@ def register_steps(home: Home) -> list[Step]:
         *_graph_steps(register),
         *_model_steps(home),
         *_scoring_steps(home, families),
-        *_reporting_steps(home),
+        *reporting_steps(home),
     ]
 
 
@@ -39,10 +40,6 @@ def _settings(*names: str) -> Callable[[Inventory, str], object]:
         inventory.home.settings.compute.seed,
         inventory.home.register.model_dump(include=set(names)),
     )
-
-
-def _outcomes(register: RegisterSettings) -> tuple[Input, ...]:
-    return (Input(OUTCOME_EXTRACTS, first=None),) if register.outcomes else ()
 
 
 def _transactions(register: RegisterSettings) -> Step:
@@ -69,7 +66,11 @@ def _labels(register: RegisterSettings) -> Step:
         "register",
         f"{_HERE}.tables:labels",
         sources=("sql/register/labels.sql",),
-        reads=(Input("transactions", first=None), Input(REGISTER_EXTRACTS, first=None), *_outcomes(register)),
+        reads=(
+            Input("transactions", first=None),
+            Input(REGISTER_EXTRACTS, first=None),
+            *outcome_inputs(register),
+        ),
         columns=columns.LABELS,
         settings=lambda inventory, month: (
             register.label_delay_days,
@@ -279,35 +280,3 @@ def _scoring_steps(home: Home, families: list[Family]) -> list[Step]:
             idle=calendar.not_scored,
         ),
     ]
-
-
-def _reporting_steps(home: Home) -> list[Step]:
-    register = home.register
-    return [
-        Step(
-            "monthly_metrics",
-            "How well each month was ranked, by every label at hand: restated, and as issued.",
-            "reporting",
-            f"{_HERE}.metrics:monthly_metrics",
-            sources=("register/metrics.py", "evaluation/metrics.py", "sql/register/labelled_scores.sql"),
-            reads=(
-                *(Input(table, optional=True) for table in ("scores", "worklists", "ensemble")),
-                Input("transactions"),
-                Input(REGISTER_EXTRACTS),
-                *_outcomes(register),
-            ),
-            columns={name: column.description for name, column in columns.METRICS.items()},
-            kinds=("python", "mlflow"),
-            settings=lambda inventory, month: (
-                register.model_dump(include={"label_delay_days", "outcomes"}),
-                calendar.labels_judged_on(home, inventory.horizon[-1]),
-            ),
-            idle=_nothing_scored,
-            monthly=False,
-        ),
-    ]
-
-
-def _nothing_scored(inventory: Inventory, month: str) -> str | None:
-    scored = any(not calendar.not_scored(inventory, month) for month in inventory.horizon)
-    return None if scored else "no month is scored yet"

@@ -97,12 +97,14 @@ def _leak_audit(task: Task) -> dict[str, Any]:
     if not leaks:
         return verdict(True, f"None of {len(set(raw.values()))} raw inputs gives the label away.")
     found = "; ".join(
-        f"{raw[leak.column]} all but gives the label (by {leak.kind}, average precision {leak.average_precision:.2f})"
+        f"{raw[leak.column]} all but gives the label "
+        f"(by {leak.kind}, average precision {leak.average_precision:.2f})"
         for leak in leaks
     )
     names = json.dumps(sorted({raw[leak.column] for leak in leaks}), ensure_ascii=False)
     return verdict(
         False,
         f"Training stopped: {found}. To leave it out, set drop = {names} under [register.features]. "
-        f"If it is honestly known when a row is reported, set accepted_leaks = {names} under [register.training].",
+        f"If it is honestly known when a row is reported, set accepted_leaks = {names} under "
+        "[register.training].",
     )
