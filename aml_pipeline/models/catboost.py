@@ -12,12 +12,13 @@ from aml_pipeline.models.dataset import Dataset
 from aml_pipeline.models.options import FitOptions
 
 DEFAULT: dict[str, Any] = {
-    "learning_rate": 0.06,
-    "depth": 6,
+    "learning_rate": 0.09,
+    "depth": 5,
     "border_count": 32,
-    "rsm": 0.25,
+    "rsm": 0.2,
     "max_ctr_complexity": 1,
-    "one_hot_max_size": 16,
+    "one_hot_max_size": 64,
+    "l2_leaf_reg": 5,
     "boosting_type": "Plain",
     "leaf_estimation_iterations": 1,
     "boost_from_average": True,
@@ -33,7 +34,7 @@ class CatBoost(Model):
     def _fit(self, train: Dataset, validation: Dataset | None, options: FitOptions) -> None:
         parameters = {
             "loss_function": "Logloss",
-            "iterations": options.trees(default=400, paper=2000),
+            "iterations": options.trees(default=350, paper=2000),
             "allow_writing_files": False,
             "logging_level": "Silent",
             "random_seed": options.seed,

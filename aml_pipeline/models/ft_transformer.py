@@ -30,6 +30,7 @@ class _Module(torch.nn.Module):
         self.identity = vectors(len(encoder.columns))
         self.slope = vectors(len(encoder.numeric))
         self.when_missing = vectors(len(encoder.numeric))
+        self.bend = torch.nn.Parameter(torch.empty(len(encoder.numeric), width).uniform_(-1.7, 1.7))
         self.categories = CategoryVectors(encoder.cardinalities, width)
         self.backbone = FTTransformerBackbone(
             d_out=1,
@@ -43,22 +44,24 @@ class _Module(torch.nn.Module):
         )
 
     def forward(self, numbers: torch.Tensor, missing: torch.Tensor, codes: torch.Tensor) -> torch.Tensor:
-        numeric = numbers[..., None] * self.slope + missing[..., None] * self.when_missing
+        # Each dimension of a token sets in at a value of its own, so that a token can express a threshold.
+        numeric = 2 * torch.relu(numbers[..., None] - self.bend) * self.slope + missing[..., None] * self.when_missing
         tokens = torch.cat([numeric, self.categories(codes)], dim=1) + self.identity
         return self.backbone(torch.cat([self.summary.expand(len(tokens), 1, -1), tokens], dim=1))[:, 0]
 
 
 class FTTransformer(Network):
     default: ClassVar = {
-        "columns": 32,
-        "width": 32,
+        "columns": 24,
+        "width": 16,
         "layers": 1,
-        "heads": 8,
+        "heads": 4,
         "epochs": 10,
         "epoch_rows": 6000,
-        "negatives_per_positive": 7,
+        "negatives_per_positive": 30,
+        "noise": 0.15,
         "batch": 256,
-        "learning_rate": 0.005,
+        "learning_rate": 0.02,
         "weight_decay": 0.01,
     }
     paper: ClassVar = {
@@ -68,6 +71,7 @@ class FTTransformer(Network):
         "heads": 8,
         "epochs": 8,
         "patience": 3,
+        "noise": 0.0,
         "batch": 512,
         "learning_rate": 0.001,
         "weight_decay": 1e-5,

@@ -12,8 +12,11 @@ from aml_pipeline.models.options import FitOptions
 
 DEFAULT: dict[str, Any] = {
     "learning_rate": 0.04,
-    "num_leaves": 16,
-    "feature_fraction": 0.3,
+    "num_leaves": 20,
+    "feature_fraction": 0.25,
+    "min_data_in_leaf": 10,
+    "min_sum_hessian_in_leaf": 0.2,
+    "max_delta_step": 5,
     "lambda_l2": 5,
     "max_bin": 63,
 }

@@ -104,7 +104,10 @@ class Network(Model):
             # Batches of near-equal size, as batch normalisation fails on a last batch of one row.
             for batch in torch.from_numpy(random.permutation(order)).to(device).tensor_split(batches):
                 optimizer.zero_grad()
-                logits = module(*(tensor[batch] for tensor in inputs))
+                numbers, missing, codes = (tensor[batch] for tensor in inputs)
+                # Blurred, so that a few hundred positives cannot be learnt by heart.
+                numbers = numbers + shape["noise"] * torch.randn_like(numbers)
+                logits = module(numbers, missing, codes)
                 self._loss(logits, label[batch], weight[batch]).backward()
                 optimizer.step()
                 schedule.step()

@@ -83,6 +83,14 @@ FAMILIES = {
             "scikit-learn",
             ("forest",),
         ),
+        Family(
+            "spline_logistic",
+            "SplineLogistic",
+            "Spline logistic regression",
+            "An additive model: a smooth curve for each number, and one-hot categories.",
+            "scikit-learn",
+            ("logistic_regression", "scaling"),
+        ),
         Family("xgboost", "XGBoost", "XGBoost", "A boosted baseline, outside the blend.", "xgboost"),
     )
 }

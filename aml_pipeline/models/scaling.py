@@ -39,7 +39,7 @@ class Scaler:
                 for values in classes
             )
             knots.append(at.tolist())
-            levels.append(((rank - 0.5) * 12**0.5).tolist())
+            levels.append(np.multiply(rank - 0.5, 12**0.5).tolist())
         return cls(knots, levels)
 
     def transform(self, numbers: np.ndarray) -> np.ndarray:

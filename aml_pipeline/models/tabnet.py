@@ -44,17 +44,18 @@ class _Module(torch.nn.Module):
 
 class TabNet(Network):
     default: ClassVar = {
-        "columns": 48,
+        "columns": 24,
         "width": 24,
         "steps": 1,
         "layers": 1,
         "mask": "entmax",
         "epochs": 12,
         "epoch_rows": 6000,
-        "negatives_per_positive": 7,
-        "batch": 256,
+        "negatives_per_positive": 30,
+        "noise": 0.3,
+        "batch": 384,
         "learning_rate": 0.02,
-        "weight_decay": 0.01,
+        "weight_decay": 0.1,
     }
     paper: ClassVar = {
         "columns": None,
@@ -64,6 +65,7 @@ class TabNet(Network):
         "mask": "sparsemax",
         "epochs": 30,
         "patience": 5,
+        "noise": 0.0,
         "batch": 1024,
         "learning_rate": 0.02,
         "weight_decay": 0.0,

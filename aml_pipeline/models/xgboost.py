@@ -64,4 +64,4 @@ class XGBoost(Model):
 
     def _load(self, folder: Path) -> None:
         self.booster = xgboost.Booster(model_file=folder / "xgboost.ubj")
-        self.booster.set_param("nthread", self.threads)
+        self.booster.set_param({"nthread": self.threads})
