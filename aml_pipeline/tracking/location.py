@@ -93,10 +93,13 @@ def server_command(home: Home) -> tuple[list[str], dict[str, str]]:
         "MLFLOW_DISABLE_AGENT_HINT": "true",
         "MLFLOW_DISABLE_TELEMETRY": "true",
         "MLFLOW_ENABLE_AI_GATEWAY": "false",
-        # The UI's assistant has no off switch. This keeps its shell tool away from the host and the home.
-        "MLFLOW_ENABLE_ASSISTANT_SANDBOX": "true",
         "MLFLOW_MODEL_CATALOG_URI": "",
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        # The UI's assistant has no off switch. So its tools are confined to a Docker sandbox that cannot
+        # start. A server that finds `docker` on its path would also call the daemon as it starts.
+        "MLFLOW_ENABLE_ASSISTANT_SANDBOX": "true",
+        "DOCKER_HOST": f"unix://{os.devnull}",
+        "PATH": "",
     }
 
 

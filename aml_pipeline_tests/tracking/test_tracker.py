@@ -222,3 +222,4 @@ print(json.dumps([location.repoint(home), *location.server_command(home), "mlflo
     assert arguments[arguments.index("--host") + 1] == "127.0.0.1"
     assert environment["MLFLOW_DISABLE_TELEMETRY"] == "true"
     assert "MLFLOW_REGISTRY_STORE_URI" not in environment
+    assert shutil.which("sh", path=environment["PATH"]) is None
