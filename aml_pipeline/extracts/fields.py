@@ -89,7 +89,7 @@ _BOOLEANS = dict.fromkeys(("y", "yes", "t", "true", "да", "истина"), "1"
 def label_key(value: str) -> str:
     """One spelling for `3`, `03` and `3.0`, and one for 1, Y and true."""
     text = " ".join(value.casefold().split())
-    if whole := re.fullmatch(r"0*([0-9]+?)([.,]0+)?", text):
+    if whole := re.fullmatch(r"0*([0-9]+?)([.,]0+)?(e\+0+)?", text):
         return whole[1]
     return _BOOLEANS.get(text, text)
 

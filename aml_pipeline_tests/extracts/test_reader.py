@@ -97,6 +97,17 @@ def test_what_is_ambiguous_is_refused_until_a_setting_settles_it(
     assert values(tmp_path, kind, [cell], **{setting: settled}) == [value]
 
 
+def test_codes_that_a_spreadsheet_took_for_numbers(tmp_path):
+    text = "type;code\n311.0;7.0\n6,062;1.10\n6\xa0062;07\n"
+    rows, _ = read(tmp_path, text, [Field("type", "type", digits=4), Field("code", "code")])
+    assert rows == [(2, "0311", "7"), (3, "6062", "1.10"), (4, "6062", "07")]
+
+
+def test_utf_8_is_never_taken_for_the_code_page(tmp_path):
+    text = "id;date;amount;sender;bank\n0;2025-01-01;0.37;A0;bank €5"
+    assert read(tmp_path, text, [Field("bank", "bank")])[0] == [(2, "bank €5")]
+
+
 def test_the_last_row_settles_the_first(tmp_path):
     assert values(tmp_path, "time", ["03/04/2025"] * 3000 + ["04/13/2025"])[0] == datetime(2025, 3, 4)
     assert values(tmp_path, "number", ["1,234"] * 3000 + ["1,5"])[0] == 1.234

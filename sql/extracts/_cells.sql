@@ -33,3 +33,6 @@ case
     else {{ cell }}
 end
 {%- endmacro %}
+
+{# A code that has passed through a column of floats: 311.0 is 311. #}
+{% macro whole(cell) %}regexp_replace({{ cell }}, '^([0-9]+)\.0$', '\1'){% endmacro %}

@@ -24,7 +24,7 @@ with prepared as (
     {% elif kind in ('amount', 'number') %}
         , {{ key if column.typed else cell.bare_number(key) }} as {{ key }}_bare
     {% elif kind in ('identifier', 'party') or column.field.digits %}
-        , regexp_replace({{ cell.unwrapped(key) }}, '^([0-9]+)\.0$', '\1') as {{ key }}_code
+        , {{ cell.whole(cell.unwrapped(key)) }} as {{ key }}_code
     {% endif %}
 {% endfor %}
     from cells
@@ -108,19 +108,22 @@ typed as (
         , upper({{ key }})
     {% elif field.kind in ('identifier', 'party') or field.digits %}
         {% set code = key ~ '_code' %}
+        {% set ungrouped %}regexp_replace({{ code }}, '[^0-9]', '', 'g'){% endset %}
         , case
         {% if field.kind == 'party' %}
             when list_contains({{ placeholders | literal }}, lower({{ code }})) or regexp_full_match({{ code }}, '0+') then null
         {% endif %}
             when regexp_full_match({{ code }}, {{ rounded }}) then null
         {% if field.digits %}
+            when regexp_full_match({{ code }}, '[1-9][0-9]{0,2}([,.\pZ][0-9]{3})+') and length({{ ungrouped }}) <= {{ field.digits | literal }}
+                then lpad({{ ungrouped }}, {{ field.digits | literal }}, '0')
             when length({{ code }}) < {{ field.digits | literal }} and regexp_full_match({{ code }}, '[0-9]+')
                 then lpad({{ code }}, {{ field.digits | literal }}, '0')
         {% endif %}
             else nullif({{ code }}, '')
         end
     {% else %}
-        , nfc_normalize({{ key }})
+        , nfc_normalize({{ cell.whole(key) }})
     {% endif %}
         as {{ key }}_value
 {% endfor %}

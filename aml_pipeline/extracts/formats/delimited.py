@@ -49,7 +49,9 @@ class Delimited:
     def __init__(self, path: Path, fields: Sequence[Field], settings: FileSettings, folder: Path) -> None:
         self._path, self._body = path, folder / "body"
         encodings = ["utf_8", "utf_16", settings.code_page]
-        match = charset_normalizer.from_path(path, cp_isolation=encodings, threshold=10).best()
+        # Codes and numbers are no language, so the library's scores are not used: valid UTF-8 is UTF-8.
+        matches = charset_normalizer.from_path(path, cp_isolation=encodings, threshold=10)
+        match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
         if match is None:
             raise FileRefusal(
                 f"it is not text in UTF-8, UTF-16 or {settings.code_page}",
