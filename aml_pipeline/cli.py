@@ -84,7 +84,11 @@ def _run(only_ingest: bool) -> None:
     home = _entered_home()
     from aml_pipeline.commands import run
 
-    run.run(home, only_ingest)
+    with_alerts = home.settings.alerts and not only_ingest
+    if home.settings.register_ or not with_alerts:
+        run.run(home, only_ingest)
+    if with_alerts:
+        _run_alerts(home)
 
 
 @aml.command()
@@ -162,6 +166,46 @@ def ui() -> None:
     from aml_pipeline.commands import ui
 
     ui.serve(home)
+
+
+@aml.group()
+@home_option
+def alerts() -> None:
+    """Rank a rule engine's alerts."""
+
+
+@alerts.command("run")
+@home_option
+def alerts_run() -> None:
+    """Rank the unlabelled alerts. The model is fitted again only if the labelled ones changed."""
+    _run_alerts(_entered_home())
+
+
+def _run_alerts(home: "Home") -> None:
+    from aml_pipeline.commands import alerts
+
+    alerts.run(home)
+
+
+@alerts.command("study")
+@home_option
+def alerts_study() -> None:
+    """Search for the best recipe, compare simpler models, and write the report."""
+    home = _entered_home()
+    from aml_pipeline.commands import alerts
+
+    alerts.study(home)
+
+
+@alerts.command("demo")
+@home_option
+@click.option("--alerts", "count", type=click.IntRange(min=200), help="Default: 2,000; 14,000 is full size.")
+def alerts_demo(count: int | None) -> None:
+    """Write synthetic alerts and their histories into the home, and rank them."""
+    from aml_pipeline.commands import alerts_demo
+
+    alerts_demo.write_demo_home(count)
+    _run_alerts(_entered_home())
 
 
 def main() -> None:

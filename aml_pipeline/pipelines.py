@@ -3,7 +3,9 @@
 from aml_pipeline.home import Home
 from aml_pipeline.planning.step import Step
 from aml_pipeline.register.steps import register_steps
+from aml_pipeline.triage.steps import alert_steps
 
 
 def all_steps(home: Home) -> list[Step]:
-    return register_steps(home) if home.settings.register_ else []
+    register = register_steps(home) if home.settings.register_ else []
+    return register + (alert_steps(home) if home.settings.alerts else [])

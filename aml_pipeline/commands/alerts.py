@@ -1,0 +1,127 @@
+"""`aml alerts run` and `aml alerts study`."""
+
+import json
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+import pandas as pd
+
+from aml_pipeline.commands.printing import print_table, printable
+from aml_pipeline.environment import sweep_drafts
+from aml_pipeline.errors import Refusal
+from aml_pipeline.home import Home
+from aml_pipeline.planning.attempts import failures
+from aml_pipeline.planning.inventory import Inventory
+from aml_pipeline.planning.planner import Planner
+from aml_pipeline.store.access import sharing_group
+from aml_pipeline.store.catalog import refresh_catalog
+from aml_pipeline.tracking.location import repoint
+from aml_pipeline.triage.closure import closure_in_words
+from aml_pipeline.triage.places import SYNTHETIC, outputs
+from aml_pipeline.triage.steps import alert_steps
+
+if TYPE_CHECKING:
+    from aml_pipeline.assets.launch import Launcher
+
+
+def run(home: Home) -> None:
+    steps = alert_steps(home)
+    with _launching(home) as launch:
+        launch.bring_up_to_date(lambda inventory: Planner(inventory, steps))
+    if not launch.runs:
+        click.echo("Nothing to do: everything is up to date.")
+    inventory = Inventory(home)
+    _show_ranking(inventory)
+    _show_validation(inventory)
+    _show_where_to_look(home)
+
+
+def study(home: Home) -> None:
+    steps = alert_steps(home)
+    from aml_pipeline.assets.alert_study import ALERT_STUDY
+
+    inputs = steps[: [step.name for step in steps].index("labelled_alerts") + 1]
+    with _launching(home) as launch:
+        launch.bring_up_to_date(lambda inventory: Planner(inventory, inputs))
+        launch.execute(ALERT_STUDY, "search and grid")
+        launch.bring_up_to_date(lambda inventory: Planner(inventory, steps))
+    _show_ranking(Inventory(home))
+    found = json.loads((outputs(home) / "study.json").read_text(encoding="utf-8"))
+    recipe, area = found["recipe"], found["held_out_roc_auc"]
+    click.echo(
+        f"{found['experiments']} experiments accepted {', '.join(recipe['families'])}, "
+        f"under {', '.join(recipe['members'])}.\n"
+        f"ROC-AUC on {found['held_out_alerts']:,} alerts that the search never saw: {area['estimate']:.3f} "
+        f"(95% interval {area['low']:.3f} to {area['high']:.3f})."
+    )
+    _show_closure(pd.DataFrame(found["closure"]))
+    for note in found["notes"]:
+        click.echo(note)
+    _show_where_to_look(home)
+
+
+@contextmanager
+def _launching(home: Home) -> Iterator["Launcher"]:
+    sharing_group(home)
+    from aml_pipeline.assets.launch import launcher
+
+    with launcher(home) as launch:
+        sweep_drafts(home)
+        repoint(home)
+        try:
+            yield launch
+        except Refusal as refusal:
+            # Dagster is told only the part that quotes no cell. The step's own note has the whole message.
+            whole = (failure.cause for failure in failures(home) if str(refusal) in failure.cause)
+            raise Refusal(next(whole, str(refusal))) from None
+        refresh_catalog(home)
+
+
+def _show_ranking(inventory: Inventory) -> None:
+    counts, features, model = map(inventory.facts, ("alerts", "alert_features", "alert_model"))
+    click.echo(
+        f"Ranked {counts['unlabelled']:,} unlabelled alerts by the {model['origin']} recipe, fitted on "
+        f"{counts['labelled']:,} labelled ones ({counts['positives']:,} true)."
+    )
+    if "transactions" in features:
+        click.echo(
+            f"History: {features['transactions']:,} transactions used, and {features['late_transactions']:,} "
+            f"left out as later than their alert. {features['without_history']:,} alerts have none."
+        )
+    for step in alert_steps(inventory.home):
+        for check in inventory.facts(step.name).get("checks", {}).values():
+            if not check["passed"]:
+                click.echo(f"Warning: {printable(check['message'])}")
+
+
+def _show_validation(inventory: Inventory) -> None:
+    found = inventory.facts("alert_validation")
+    click.echo(
+        f"ROC-AUC over {found['folds']} folds: {found['roc_auc']:.3f} "
+        f"(95% interval {found['roc_auc_low']:.3f} to {found['roc_auc_high']:.3f})."
+    )
+    if inventory.facts("alert_model")["origin"] == "accepted":
+        click.echo("These alerts helped to choose the recipe. Quote the study's held-out figure instead.")
+    _show_closure(pd.read_parquet(inventory.path("alert_validation")))
+
+
+def _show_closure(closure: pd.DataFrame) -> None:
+    table = closure_in_words(closure)
+    print_table(list(table.columns), table.itertuples(index=False))
+
+
+def _show_where_to_look(home: Home) -> None:
+    if home.settings.home.synthetic:
+        click.echo(SYNTHETIC)
+    places = {
+        "Ranking": outputs(home) / "alert_scores.xlsx",
+        "Study": outputs(home) / "study.html",
+        "SQL views": home.catalog,
+    }
+    for name, path in places.items():
+        if path.exists():
+            click.echo(f"{name + ':':<20}{path}")
+    click.echo(f"{'Dagster and MLflow:':<20}aml ui --home {shlex.quote(str(home.root))}")

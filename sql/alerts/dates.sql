@@ -1,0 +1,3 @@
+-- What decides the kind of folds.
+select date, label, customer
+from alerts

@@ -1,0 +1,77 @@
+-- Money passed on or cashed out soon after it came in. Similar amounts differ by a tenth of a level at most.
+{% import "alerts/history/_macros.sql" as m %}
+{% set reach, similar = 72 * 3600, 1000 %}
+with flows as (
+    select
+        rowid as transaction,
+        alert,
+        seconds_before,
+        (seconds_before + {{ m.day }}) // {{ reach }} as slot,
+        is_incoming,
+        list_contains({{ layout.cash_kinds | literal }}, kind) as is_cash,
+        level
+    from placed
+    where not is_burst
+),
+
+-- Slots of 72 hours keep the join from comparing every pair of an alert's transactions.
+payments as (
+    select transaction, alert, seconds_before, is_cash, level, unnest([slot, slot + 1]) as slot
+    from flows
+    where not is_incoming
+),
+
+matches as (
+    select
+        payments.alert,
+        min(receipts.seconds_before - payments.seconds_before)
+            filter (where abs(receipts.level - payments.level) <= {{ similar }}) as passed_after,
+        min(receipts.seconds_before - payments.seconds_before)
+            filter (where payments.is_cash and not receipts.is_cash) as cashed_after
+    from flows as receipts
+    inner join payments on receipts.alert = payments.alert and receipts.slot = payments.slot
+    where receipts.is_incoming
+        and receipts.seconds_before - payments.seconds_before between 0 and {{ reach }}
+        and (payments.is_cash or abs(receipts.level - payments.level) <= {{ similar }})
+    group by payments.alert, payments.transaction
+),
+
+counts as (
+    select
+{% for hours in (1, 24, 72) %}
+        count(*) filter (where passed_after <= {{ hours * 3600 }}) as passed_{{ hours }},
+        count(*) filter (where cashed_after <= {{ hours * 3600 }}) as cashed_{{ hours }},
+{% endfor %}
+        alert
+    from matches
+    group by alert
+),
+
+balances as (
+    select
+        alert,
+        {{ m.count('not is_incoming') }} as payments,
+        cast(coalesce(sum(exp_sum) filter (where is_incoming), 0) as double)
+            / nullif(cast(sum(exp_sum) as double), 0) as incoming_share
+    from totals
+    where not is_burst
+    group by alert
+),
+
+behaviour as (
+    select
+{% for hours in (1, 24, 72) %}
+        coalesce(passed_{{ hours }}, 0) as {{ m.name('behaviour', 'payments that pass a receipt on within %d h' % hours) }},
+        coalesce(passed_{{ hours }}, 0) / nullif(payments, 0)
+            as {{ m.name('behaviour', 'share of payments that pass a receipt on within %d h' % hours) }},
+    {% if layout.cash_kinds %}
+        coalesce(cashed_{{ hours }}, 0) as {{ m.name('behaviour', 'cash withdrawals within %d h of a receipt' % hours) }},
+    {% endif %}
+{% endfor %}
+        incoming_share as {{ m.name('behaviour', 'incoming share of turnover') }},
+        alert
+    from balances
+    left join counts using (alert)
+)
+
+select * from behaviour

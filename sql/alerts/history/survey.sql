@@ -1,0 +1,25 @@
+-- The history by alert and type: what tells unknown alerts, late rows, the cells and the scale of amounts.
+{% import "alerts/history/_macros.sql" as m %}
+with cutoffs as (
+    select id, label, {{ m.cutoff('date') }} as cutoff
+    from alerts
+),
+
+surveyed as (
+    select
+        alert_history.alert_id,
+        alert_history.type,
+        cutoffs.id is not null as is_known,
+        cutoffs.label is not null as is_labelled,
+        alert_history.occurred_at > cutoffs.cutoff as is_late,
+        count(*) as n,
+        count_if(alert_history.is_incoming) as incoming,
+        min(alert_history.amount) as smallest,
+        max(alert_history.amount) as largest,
+        max(alert_history.occurred_at) as last_at
+    from alert_history
+    left join cutoffs on alert_history.alert_id = cutoffs.id
+    group by 1, 2, 3, 4, 5
+)
+
+select * from surveyed
