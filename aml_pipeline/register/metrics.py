@@ -14,6 +14,7 @@ from aml_pipeline.planning.task import Result, Task
 from aml_pipeline.register.calendar import labels_due_on, labels_judged_on
 from aml_pipeline.register.columns import METRICS
 from aml_pipeline.register.issued import batches
+from aml_pipeline.register.limits import calibration, verdicts
 from aml_pipeline.register.tables import bind_outcomes, label_events
 from aml_pipeline.store.engine import Connection, bind, define
 from aml_pipeline.store.partitions import digest
@@ -37,9 +38,8 @@ def monthly_metrics(task: Task) -> Result:
             _track(task, month, rows)
         months += [row | {"basis": basis} for row in rows]
     task.connection.register("judged", pd.DataFrame(months, columns=list(METRICS)).astype(object))
-    return Result(
-        render("register/monthly_metrics", columns=METRICS), {"months": len(inventory.filled("scores"))}
-    )
+    facts = {"months": len(inventory.filled("scores")), "checks": verdicts([calibration(months)])}
+    return Result(render("register/monthly_metrics", columns=METRICS), facts)
 
 
 def labelled_scores(connection: Connection, inventory: Inventory, month: str) -> pd.DataFrame:
