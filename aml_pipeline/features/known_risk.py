@@ -2,38 +2,103 @@
 
 from aml_pipeline.config.register import RegisterSettings
 from aml_pipeline.features.family import Family, Topic
-from aml_pipeline.features.inputs import COUNTRIES, lacking
-
-_KEYS = {
-    "sender": (("sender",), ("sender",)),
-    "recipient": (("recipient",), ("recipient",)),
-    "sender_paid": (("sender",), ("recipient",)),
-    "recipient_paying": (("recipient",), ("sender",)),
-    "sender_bank": (("sender_bank",), ("sender_bank",)),
-    "recipient_bank": (("recipient_bank",), ("recipient_bank",)),
-    "country_pair": (COUNTRIES, COUNTRIES),
-}
+from aml_pipeline.features.inputs import PARTIES, lacking, why_left_out
+from aml_pipeline.features.rolling_aggregates import GROUPS, groups_left_out, usable_groups
 
 
-def _keys(register: RegisterSettings) -> dict[str, tuple[tuple[str, ...], tuple[str, ...]]]:
-    return {key: roles for key, roles in _KEYS.items() if not lacking(register, roles[0] + roles[1])}
-
-
-def _topic(key: str) -> Topic:
+def _party_topic(end: str) -> Topic:
     descriptions = {
-        f"{key}_{measure}_{days}d": f"Known {measure} of the {key} in {days} days."
-        for measure in ("positives", "rate")
-        for days in (7, 30, 180)
-    } | {f"{key}_days_since_positive": f"Days since a positive of the {key} became known."}
-    wordings = (f"{key} has {{{key}_positives_180d:count known positive}} in 180 days", f"{key} is not known")
-    return Topic(f"{key}_risk", descriptions, wordings)
+        f"positives_{days}d": f"Positives of the {end}, at either end, that became known in {days} days."
+        for days in (7, 30, 150)
+    } | {
+        "positives_sent_150d": "Those of the 150 days in which it was the sender.",
+        "rate_7d": f"The {end}'s positives over 1 + its labels, of those that became known in 7 days.",
+        "rate_30d": "The same for 30 days.",
+        "days_since_positive": f"Days since the {end}'s newest positive became known.",
+        "days_of_positives": "Days since the oldest of its positives of 30 days became known.",
+        "positive_streak_days": "Days from its newest negative to its newest positive; below 0 if that is older.",
+        "positive_amount": "Mean amount of its positives of 30 days.",
+        "amount_to_positive": "The amount over that mean.",
+    }
+    return Topic(
+        f"{end}_risk",
+        {f"{end}_{name}": description for name, description in descriptions.items()},
+        (
+            f"{end} was party to {{{end}_positives_150d:some report}} found suspicious in 150 days, "
+            f"most recently {{{end}_days_since_positive:days}} ago",
+            f"{{{end}_positives_150d:no}}{end} was party to no report found suspicious in 150 days",
+            f"{end} is not identified",
+        ),
+    )
+
+
+def _neighbour_topic(end: str) -> Topic:
+    directions = {"in": f"New parties that paid the {end}", "out": f"New parties that the {end} paid"}
+    suspicious = "with reports found suspicious"
+    paid_by, paid = f"{{{end}_risky_in_21d:some new sender}}", f"{{{end}_risky_out_21d:some new recipient}}"
+    return Topic(
+        f"{end}_neighbours",
+        {
+            f"{end}_risky_{direction}_{days}d": f"{who} in {days} days and that had a known positive then."
+            for direction, who in directions.items()
+            for days in (7, 21)
+        },
+        (
+            f"in 21 days, {end} dealt with {paid_by} and {paid} {suspicious}",
+            f"in 21 days, {end} was paid by {paid_by} {suspicious}",
+            f"in 21 days, {end} paid {paid} {suspicious}",
+            f"{{{end}_risky_in_21d:no}}in 21 days, {end} had no new counterparty {suspicious}",
+            f"{end} is not identified",
+        ),
+    )
+
+
+_BOTH_ENDS = Topic(
+    "both_ends_risk",
+    {
+        f"both_ends_positives_{days}d": f"The lesser of the two ends' positives that became known in {days} days."
+        for days in (30, 150)
+    },
+    (
+        "each end was party to at least {both_ends_positives_150d:some report} found suspicious in 150 days",
+        "{both_ends_positives_150d:no}at most one end was party to a report found suspicious in 150 days",
+        "one end of the payment is not identified",
+    ),
+)
+
+
+def _group_topic(group: str) -> Topic:
+    which = GROUPS[group].which
+    return Topic(
+        f"{group}_risk",
+        {
+            f"{group}_positives_150d": f"Positives {which} that became known in 150 days.",
+            f"{group}_rate_150d": f"Positives over 20 + labels, {which}, that became known in 150 days.",
+            f"{group}_rate_30d": "The same for 30 days.",
+        },
+        (
+            f"{{{group}_positives_150d:count report}} {which} found suspicious in 150 days",
+            f"there is no record of reports {which}",
+        ),
+    )
+
+
+def _topics(register: RegisterSettings) -> list[Topic]:
+    groups = [_group_topic(group) for group in usable_groups(register)]
+    if lacking(register, PARTIES):
+        return groups
+    return [*map(_party_topic, PARTIES), _BOTH_ENDS, *map(_neighbour_topic, PARTIES), *groups]
 
 
 FAMILY = Family(
     name="known_risk",
-    description="Positives among the labels known before the row's day, for its parties, banks and route.",
-    lookback_days=0,
-    label_lookback_days=180,
-    topics=lambda register: [_topic(key) for key in _keys(register)],
-    settings=lambda register: {"keys": _keys(register)},
+    description="Positives known before the row's day, for its parties, their neighbours, its banks and route.",
+    lookback_days=172,
+    label_lookback_days=172,
+    topics=_topics,
+    settings=lambda register: {"groups": usable_groups(register), "parties": not lacking(register, PARTIES)},
+    parts_left_out=lambda register: (
+        why_left_out(register, "known_risk of parties", PARTIES) + groups_left_out(register, "known_risk")
+    ),
+    helper_queries=("party_risk",),
 )

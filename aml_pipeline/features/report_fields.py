@@ -75,15 +75,14 @@ class Input(NamedTuple):
 def further_inputs(register: RegisterSettings) -> list[Input]:
     """The user's further columns, under names that no library rejects and no other feature has."""
     columns = register.columns
-    stored = (*columns.categorical_inputs, *columns.numeric_inputs)
     found: dict[str, Input] = {}
-    for column in stored:
-        stem = feature = "input_" + re.sub(r"\W+", "_", column.lower()).strip("_")
+    for column, given_as in columns.inputs.items():
+        stem = feature = "input_" + re.sub(r"\W+", "_", given_as.lower()).strip("_")
         number = 1
         while feature in found:
             number += 1
             feature = f"{stem}_{number}"
-        found[feature] = Input(feature, column, column, column in columns.categorical_inputs)
+        found[feature] = Input(feature, column, given_as, column in columns.categorical_inputs)
     return list(found.values())
 
 

@@ -5,6 +5,9 @@ import string
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+PERIODS = {1: "24 hours", 7: "7 days", 30: "30 days"}
+"""The usual windows in words, by their days."""
+
 
 class _NotApplicableError(Exception):
     """The wording needs a value that this row does not have."""

@@ -1,65 +1,123 @@
 -- Positives among the labels that were known before the row's day.
 {% import "register/features/macros.sql" as m %}
+{% set roles = groups.values() | sum(start=[]) | unique | list %}
+{% set age = "wanted.report_day - days.known_day" %}
 with reports as (
-    select row_key, cast(reported_at as date) as report_day, amount, sender, recipient,
-        sender_bank, recipient_bank, sender_country, recipient_country, reporter_type
-    from transactions
-    where {{ m.within(span) }}
-),
-
-events as (
-    select label, cast(known_at as date) as known_day, amount, sender, recipient,
-        sender_bank, recipient_bank, sender_country, recipient_country, reporter_type,
-        lead(cast(known_at as date), 1, date '9999-01-01') over (partition by row_key order by known_at) as last_day
-    from labels
-    where {{ m.within(span, 180, "known_at") }}
-),
-
-{% for name, (row_roles, event_roles) in keys.items() %}
-{{ name }}_days as (
-    select {{ event_roles | join(", ") }}, known_day, last_day, count(label) as known, count(*) filter (where label) as positives
-    from events
-    group by {{ event_roles | join(", ") }}, known_day, last_day
-    qualify max(count(*) filter (where label)) over (partition by {{ event_roles | join(", ") }}) > 0
-),
-
-{{ name }}_risk as (
     select
-{% for role in row_roles %}
-        wanted.{{ role }},
+        row_key,
+        epoch_us(reported_at) as tick,
+        cast(reported_at as date) as report_day,
+{% for role in roles %}
+        {{ role }},
 {% endfor %}
+        {{ m.party("sender") }} as sender,
+        {{ m.party("recipient") }} as recipient,
+        amount
+    from transactions
+    where {{ m.within(span, 172 if parties else 0) }}
+),
+
+scored as (
+    select * from reports where {{ m.since(span) }}
+),
+
+label_events as (
+    select
+        row_key,
+        label,
+        known_at,
+{% for role in roles %}
+        {{ role }},
+{% endfor %}
+        {{ m.party("sender") }} as sender,
+        {{ m.party("recipient") }} as recipient,
+        amount
+    from labels
+    where {{ m.within(span, 172, "known_at") }}
+),
+
+-- Few rows have a second event, so only theirs are sorted.
+overruled as (
+    select row_key, known_at, lead(known_at) over (partition by row_key order by known_at) as overruled_at
+    from label_events
+    where row_key in (select twice.row_key from label_events as twice group by twice.row_key having count(*) > 1)
+),
+
+-- An event counts from the day after `known_day` up to and including `last_day`.
+events as (
+    select
+        label_events.* exclude (row_key, known_at),
+        cast(label_events.known_at as date) as known_day,
+        coalesce(cast(overruled.overruled_at as date), date '9999-12-31') as last_day
+    from label_events
+    left join overruled on label_events.row_key = overruled.row_key and label_events.known_at = overruled.known_at
+    where label_events.label is not null
+),
+
+{% for group, key in groups.items() %}
+{{ group }}_days as (
+    select {{ key | join(", ") }}, known_day, last_day, count(*) as known, count(case when label then 1 end) as positives
+    from events
+    semi join (select {{ key | join(", ") }} from events where label) as risky using ({{ key | join(", ") }})
+    group by {{ key | join(", ") }}, known_day, last_day
+),
+
+{{ group }}_risk as (
+    select
+        wanted.{{ key | join(", wanted.") }},
         wanted.report_day,
-{% for days in [7, 30, 180] %}
-        sum(days.positives) filter (where wanted.report_day - days.known_day <= {{ [days, 179] | min }}) as positives_{{ days }}d,
-        sum(days.known) filter (where wanted.report_day - days.known_day <= {{ [days, 179] | min }}) as known_{{ days }}d,
-{% endfor %}
-        wanted.report_day - max(days.known_day) filter (where days.positives > 0) as days_since
-    from (select distinct {{ row_roles | join(", ") }}, report_day from reports) as wanted
-    inner join {{ name }}_days as days
-        on wanted.report_day between days.known_day + 1 and least(days.known_day + 179, days.last_day)
-{% for role in row_roles %}
-        and wanted.{{ role }} = days.{{ event_roles[loop.index0] }}
-{% endfor %}
-    group by {% for role in row_roles %}wanted.{{ role }}, {% endfor %}wanted.report_day
+        sum(days.positives) as positives_150d,
+        sum(days.positives) / (sum(days.known) + 20) as rate_150d,
+        sum(case when {{ age }} <= 30 then days.positives end)
+            / (sum(case when {{ age }} <= 30 then days.known end) + 20) as rate_30d
+    from (select distinct {{ key | join(", ") }}, report_day from scored) as wanted
+    inner join {{ group }}_days as days
+        on {% for role in key %}wanted.{{ role }} = days.{{ role }} and {% endfor %}{{ age }} between 1 and 150
+            and wanted.report_day <= days.last_day
+    group by wanted.{{ key | join(", wanted.") }}, wanted.report_day
 ),
 
 {% endfor %}
+{% if parties %}
+{% include "register/features/party_risk.sql" %}
+
+{% endif %}
 risks as (
-    select reports.row_key
-{% for name, (row_roles, _) in keys.items() %}
-{% set known = "reports." ~ row_roles | join(" is not null and reports.") ~ " is not null" %}
-{% for days in [7, 30, 180] %}
-        , case when {{ known }} then coalesce({{ name }}_risk.positives_{{ days }}d, 0) end as {{ name }}_positives_{{ days }}d
-        , case when {{ known }} then coalesce({{ name }}_risk.positives_{{ days }}d / ({{ name }}_risk.known_{{ days }}d + 1), 0) end as {{ name }}_rate_{{ days }}d
+    select
+        scored.row_key
+{% for group, key in groups.items() %}
+{% for measure in ["positives_150d", "rate_30d", "rate_150d"] %}
+        , case when scored.{{ key | join(" is not null and scored.") }} is not null then coalesce({{ group }}_risk.{{ measure }}, 0) end as {{ group }}_{{ measure }}
 {% endfor %}
-        , {{ name }}_risk.days_since as {{ name }}_days_since_positive
 {% endfor %}
-    from reports
-{% for name, (row_roles, _) in keys.items() %}
-    left join {{ name }}_risk on reports.report_day = {{ name }}_risk.report_day
-{% for role in row_roles %}
-        and reports.{{ role }} = {{ name }}_risk.{{ role }}
+{% if parties %}
+{% for end in ["sender", "recipient"] %}
+{% for measure in ["positives_7d", "positives_30d", "positives_150d", "positives_sent_150d", "rate_7d", "rate_30d"] %}
+        , case when scored.{{ end }} is not null then coalesce({{ end }}_risk.{{ measure }}, 0) end as {{ end }}_{{ measure }}
 {% endfor %}
+{% for measure in ["days_since_positive", "days_of_positives", "positive_streak_days", "positive_amount"] %}
+        , {{ end }}_risk.{{ measure }} as {{ end }}_{{ measure }}
+{% endfor %}
+        , {{ m.ratio("scored.amount", end ~ "_risk.positive_amount") }} as {{ end }}_amount_to_positive
+{% for measure in ["risky_in_7d", "risky_in_21d", "risky_out_7d", "risky_out_21d"] %}
+        , case when scored.{{ end }} is not null then coalesce({{ end }}_exposure.{{ measure }}, 0) end as {{ end }}_{{ measure }}
+{% endfor %}
+{% endfor %}
+{% for days in [30, 150] %}
+        , case
+            when scored.sender is not null and scored.recipient is not null
+                then least(coalesce(sender_risk.positives_{{ days }}d, 0), coalesce(recipient_risk.positives_{{ days }}d, 0))
+        end as both_ends_positives_{{ days }}d
+{% endfor %}
+{% endif %}
+    from scored
+{% for group, key in groups.items() %}
+    left join {{ group }}_risk
+        on {% for role in key %}scored.{{ role }} = {{ group }}_risk.{{ role }} and {% endfor %}scored.report_day = {{ group }}_risk.report_day
+{% endfor %}
+{% for end in ["sender", "recipient"] if parties %}
+    left join party_risk as {{ end }}_risk on scored.{{ end }} = {{ end }}_risk.party and scored.report_day = {{ end }}_risk.report_day
+    left join exposure as {{ end }}_exposure on scored.{{ end }} = {{ end }}_exposure.party and scored.tick = {{ end }}_exposure.tick
 {% endfor %}
 )
 

@@ -45,3 +45,49 @@ coalesce({{ column }} in (
 {% macro party(column) -%}
 case when {{ column }} is not null then hash({{ column }}) end
 {%- endmacro %}
+
+{# The same without the row's own instant. #}
+{% macro earlier(key, days) -%}
+(partition by {{ key }} order by tick range between {{ ticks(days) | int - 1 }} preceding and 1 preceding)
+{%- endmacro %}
+
+{% macro since(span, days=0, column="tick") -%}
+{{ column }} >= epoch_us({{ span.start | literal }}) - {{ ticks(days) }}
+{%- endmacro %}
+
+{# Steps from `reports` to `contacts`: a row for each pair and instant from so many days before the span,
+   with `is_new` where the sender had not paid the recipient in 150 days. Paying oneself is no contact. #}
+{% macro contacts(span, days) -%}
+recent_payments as (
+    select sender, recipient, tick
+    from reports
+    where {{ since(span, days) }} and sender <> recipient
+    group by sender, recipient, tick
+),
+
+payments as (
+    select sender, recipient, tick from recent_payments
+    union all
+    -- Of the long past, only each pair's last payment matters.
+    select older.sender, older.recipient, max(older.tick) as tick
+    from reports as older
+    semi join recent_payments as recent on older.sender = recent.sender and older.recipient = recent.recipient
+    where not {{ since(span, days, "older.tick") }}
+    group by older.sender, older.recipient
+),
+
+contacts as (
+    select
+        sender,
+        recipient,
+        tick,
+        coalesce(tick - lag(tick) over (partition by sender, recipient order by tick) >= {{ ticks(150) }}, true) as is_new
+    from payments
+    qualify {{ since(span, days) }}
+)
+{%- endmacro %}
+
+{# The window of a daily summary over the whole days before its own. #}
+{% macro days_before(key, days) -%}
+(partition by {{ key }} order by report_day - date '1970-01-01' range between {{ days }} preceding and 1 preceding)
+{%- endmacro %}

@@ -1,9 +1,8 @@
--- Money in and out of both ends, and their new counterparties.
+-- Money in and out of both ends, their counterparties, structuring, and the shapes that a row completes.
 {% import "register/features/macros.sql" as m %}
 with reports as (
     select
         row_key,
-        reported_at,
         epoch_us(reported_at) as tick,
         amount,
         {{ m.party("sender") }} as sender,
@@ -12,53 +11,158 @@ with reports as (
     where {{ m.within(span, 180) }}
 ),
 
-edges as (
-    select sender, recipient, tick, count(*) as reports, sum(amount) as total
+{{ m.contacts(span, 30) }},
+
+recent as (
+    select
+        row_key,
+        tick,
+        amount,
+        sender,
+        recipient,
+        -- 24 bands to a power of ten are 10% wide, and round limits such as 10,000 lie between two.
+        case when amount > 0 then cast(floor(24 * log10(cast(amount as double))) as integer) end as band,
+        {{ "amount >= 0.9 * %s and amount < %s" | format(threshold | literal, threshold | literal) if threshold else "false" }} as is_just_under
     from reports
-    group by sender, recipient, tick
+    where {{ m.since(span, 30) }}
 ),
 
-contacts as (
-    select sender, recipient, tick, reports, total,
-        cast(sender is not null and recipient is not null and coalesce(tick - lag(tick) over (partition by sender, recipient order by tick) >= {{ m.ticks(120) }}, true) as integer) as is_new
-    from edges
-    qualify tick >= epoch_us({{ span.start | literal }}) - {{ m.ticks(30) }}
+edges as (
+    select
+        recent.sender,
+        recent.recipient,
+        recent.tick,
+        count(*) as reports,
+        sum(recent.amount) as total,
+        max(recent.amount) as largest,
+        count(case when recent.is_just_under then 1 end) as just_under,
+        count(contacts.is_new) > 0 as is_contact,
+        cast(coalesce(bool_or(contacts.is_new), false) as integer) as new_contacts
+    from recent
+    left join contacts
+        on recent.sender = contacts.sender and recent.recipient = contacts.recipient and recent.tick = contacts.tick
+    group by recent.sender, recent.recipient, recent.tick
 ),
 
+-- Each edge twice, once as each of its ends sees it. The other direction's columns are null.
 legs as (
-    select sender as party, tick, 0 as in_count, 0 as in_sum, 0 as new_in, reports as out_count, total as out_sum, is_new as new_out
-    from contacts where sender is not null
+    select
+        sender as party, recipient as counterparty, tick, true as is_out, is_contact, new_contacts,
+        null as in_reports, null as in_total, null as in_largest, 0 as new_in, 0 as under_in,
+        reports as out_reports, total as out_total, new_contacts as new_out, just_under as under_out
+    from edges
+    where sender is not null
     union all
-    select recipient, tick, reports, total, is_new, 0, 0, 0
-    from contacts where recipient is not null
+    select
+        recipient as party, sender as counterparty, tick, false as is_out, is_contact, new_contacts,
+        reports as in_reports, total as in_total, largest as in_largest, new_contacts as new_in, just_under as under_in,
+        null as out_reports, null as out_total, 0 as new_out, 0 as under_out
+    from edges
+    where recipient is not null
 ),
 
 states as (
-    select distinct party, tick
-{% for measure in ["in_count", "in_sum", "new_in", "out_count", "out_sum", "new_out"] %}
+    select
+        party,
+        counterparty,
+        tick,
+        is_out,
+        is_contact,
+        new_contacts,
 {% for days in [1, 7, 30] %}
-        , sum({{ measure }}) over {{ m.last_days("party", days) }} as {{ measure }}_{{ days }}d
+        cast(sum(new_in) over {{ m.last_days("party", days) }} as float) as new_in_{{ days }}d,
+        cast(sum(new_out) over {{ m.last_days("party", days) }} as float) as new_out_{{ days }}d,
+        cast(coalesce(sum(in_total) over {{ m.last_days("party", days) }}, 0) as double) as in_sum_{{ days }}d,
 {% endfor %}
+{% for days in [7, 30] %}
+        cast(coalesce(sum(in_reports) over {{ m.last_days("party", days) }}, 0) as float) as in_count_{{ days }}d,
+        cast(coalesce(sum(out_reports) over {{ m.last_days("party", days) }}, 0) as float) as out_count_{{ days }}d,
 {% endfor %}
+        cast(coalesce(sum(out_total) over {{ m.last_days("party", 7) }}, 0) as double) as out_sum_7d,
+        max(in_largest) over {{ m.last_days("party", 3) }} as in_max_3d,
+        max(case when not is_out then tick end) over {{ m.last_days("party", 30) }} as last_in,
+        sum(under_in) over {{ m.last_days("party", 7) }} as under_in_7d,
+        sum(under_out) over {{ m.last_days("party", 7) }} as under_out_7d,
+        count(case when is_out then 1 end) over {{ m.last_days("party", 10) }} as out_edges,
+        count(case when not is_out then 1 end) over {{ m.last_days("party", 10) }} as in_edges
     from legs
-    qualify tick >= epoch_us({{ span.start | literal }})
+    qualify {{ m.since(span, 10) }}
 ),
 
+{% for end, other in [("sender", "recipient"), ("recipient", "sender")] %}
+{{ end }}_counterparties as (
+    select row_key, count(distinct {{ other }}) over {{ m.last_days(end, 7) }} as counterparties
+    from recent
+    where {{ end }} is not null and {{ m.since(span, 7) }}
+    qualify {{ m.since(span) }}
+),
+
+{{ end }}_repeats as (
+    select row_key, count(*) over {{ m.last_days(end ~ ", band", 7) }} as like_amounts
+    from recent
+    where {{ end }} is not null and band is not null and {{ m.since(span, 7) }}
+    qualify {{ m.since(span) }}
+),
+
+{% endfor %}
+round_trips as (
+    select outward.sender, outward.recipient, outward.tick, back.tick as back_tick, back.total as back_total
+    from edges as outward
+    asof inner join edges as back
+        on outward.sender = back.recipient and outward.recipient = back.sender and outward.tick >= back.tick
+    where outward.is_contact and outward.tick - back.tick < {{ m.ticks(30) }}
+),
+
+{% include "register/features/party_shapes.sql" %}
+
 flows as (
-    select reports.row_key, case when reports.sender is not null and reports.recipient is not null then contacts.is_new end as first_contact
-{% for end in ["sender", "recipient"] %}
-{% for measure in ["in_count", "in_sum", "new_in", "out_count", "out_sum", "new_out"] %}
+    select
+        recent.row_key,
+        case when payer.is_contact then payer.new_contacts end as first_contact,
 {% for days in [1, 7, 30] %}
-        , {{ end }}_state.{{ measure }}_{{ days }}d as {{ end }}_{{ measure }}_{{ days }}d
+        payer.new_in_{{ days }}d as sender_new_in_{{ days }}d,
+        payer.new_out_{{ days }}d as sender_new_out_{{ days }}d,
+        payee.new_in_{{ days }}d as recipient_new_in_{{ days }}d,
+        payee.new_out_{{ days }}d as recipient_new_out_{{ days }}d,
+        payer.in_sum_{{ days }}d as sender_in_sum_{{ days }}d,
 {% endfor %}
+{% for days in [7, 30] %}
+        payer.in_count_{{ days }}d as sender_in_count_{{ days }}d,
+        payee.out_count_{{ days }}d as recipient_out_count_{{ days }}d,
 {% endfor %}
+        payee.out_sum_7d as recipient_out_sum_7d,
+        {{ m.ratio("payer.out_sum_7d", "payer.in_sum_7d") }} as sender_out_to_in_7d,
+        {{ m.ratio("payee.out_sum_7d", "payee.in_sum_7d") }} as recipient_out_to_in_7d,
+        payer.in_max_3d as sender_in_max_3d,
+        {{ m.ratio("recent.amount", "payer.in_max_3d") }} as amount_to_in_max_3d,
+        {{ m.hours("recent.tick - payer.last_in") }} as sender_hours_since_paid,
+        sender_counterparties.counterparties as sender_recipients_7d,
+        recipient_counterparties.counterparties as recipient_senders_7d,
+        sender_repeats.like_amounts as sender_like_amounts_7d,
+        recipient_repeats.like_amounts as recipient_like_amounts_7d,
+        recent.is_just_under as just_under_threshold,
+        payer.under_out_7d as sender_just_under_7d,
+        payee.under_in_7d as recipient_just_under_7d,
+        {{ m.hours("recent.tick - round_trips.back_tick") }} as round_trip_hours,
+        {{ m.ratio("recent.amount", "round_trips.back_total") }} as round_trip_ratio,
+{% for shape in ["cycles_of_3", "cycles_of_4", "parallel_routes", "shared_payers", "shared_links"] %}
+        case when payer.is_contact then coalesce(shapes.{{ shape }}, 0) end as {{ shape }}{{ "" if loop.last else "," }}
 {% endfor %}
-    from reports
-    left join contacts on reports.sender = contacts.sender and reports.recipient = contacts.recipient and reports.tick = contacts.tick
-{% for end in ["sender", "recipient"] %}
-    left join states as {{ end }}_state on reports.{{ end }} = {{ end }}_state.party and reports.tick = {{ end }}_state.tick
+    from recent
+    left join states as payer
+        on recent.sender = payer.party and recent.recipient is not distinct from payer.counterparty
+            and recent.tick = payer.tick and payer.is_out
+    left join states as payee
+        on recent.recipient = payee.party and recent.sender is not distinct from payee.counterparty
+            and recent.tick = payee.tick and not payee.is_out
+{% for step in ["sender_counterparties", "recipient_counterparties", "sender_repeats", "recipient_repeats"] %}
+    left join {{ step }} on recent.row_key = {{ step }}.row_key
 {% endfor %}
-    where {{ m.within(span, 0, "reports.reported_at") }}
+{% for step in ["round_trips", "shapes"] %}
+    left join {{ step }}
+        on recent.sender = {{ step }}.sender and recent.recipient = {{ step }}.recipient and recent.tick = {{ step }}.tick
+{% endfor %}
+    where {{ m.since(span, 0, "recent.tick") }}
 )
 
 {{ m.select_features(features, "flows") }}
