@@ -65,11 +65,14 @@ def demo(rows: int | None) -> None:
 @home_option
 @click.argument("files", nargs=-1, required=True, type=_FILE)
 @click.option("--preset", help="A known layout: fm1, amlworld or icij.")
-def init(files: tuple[Path, ...], preset: str | None) -> None:
+@click.option(
+    "--answer", "answers", multiple=True, metavar="KEY=VALUE", help="Answers a question in advance."
+)
+def init(files: tuple[Path, ...], preset: str | None, answers: tuple[str, ...]) -> None:
     """Write a commented aml.toml from the files' own columns and dates."""
     from aml_pipeline.commands import init
 
-    init.init(files, preset)
+    init.init(files, preset, dict(answer.partition("=")[::2] for answer in answers))
 
 
 @aml.command()

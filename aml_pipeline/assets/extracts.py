@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import dagster as dg
 
-from aml_pipeline.assets.factory import Results, running
+from aml_pipeline.assets.factory import Results, plain_refusals
 from aml_pipeline.assets.metadata import table_schema
 from aml_pipeline.extracts.contract import CONTRACT, PROVENANCE
 from aml_pipeline.extracts.ingest import take_in
@@ -57,9 +57,10 @@ def extracts_asset(home: Home) -> dg.AssetsDefinition:
             for name, text in _CHECKS.items()
         ],
         can_subset=True,
+        required_resource_keys={"store"},
     )
     def extracts(context: dg.AssetExecutionContext) -> Results:
-        with running(context, home):
+        with plain_refusals():
             # A file that is still arriving would be taken for a short one.
             take_in(home, float(context.run.tags.get("aml/settle_seconds", 0)))
         ledger = Ledger.load(home)

@@ -8,7 +8,7 @@ from functools import partial
 import dagster as dg
 from dagster_duckdb import DuckDBResource
 
-from aml_pipeline.assets.instance import claim_run, run_url
+from aml_pipeline.assets.instance import run_url
 from aml_pipeline.assets.metadata import check_results, materialisation, table_schema
 from aml_pipeline.errors import Refusal
 from aml_pipeline.home import Home
@@ -16,7 +16,6 @@ from aml_pipeline.months import shift
 from aml_pipeline.planning.execution import materialise
 from aml_pipeline.planning.step import Input, Step
 from aml_pipeline.planning.task import Orchestration
-from aml_pipeline.store.catalog import refresh_catalog
 
 progress = logging.getLogger("aml_pipeline.progress")
 Results = Iterator[dg.MaterializeResult | dg.AssetCheckResult]
@@ -43,16 +42,14 @@ def assets_of(home: Home, steps: Sequence[Step]) -> list[dg.AssetsDefinition]:
 
 
 @contextmanager
-def running(context: dg.AssetExecutionContext, home: Home) -> Iterator[None]:
-    """Around an asset's work: a refusal becomes a plain failure, and the catalog follows the store."""
-    claim_run(context)
+def plain_refusals() -> Iterator[None]:
+    """A refusal fails the step with its message, and is not retried."""
     try:
         yield
     except Refusal as refusal:
         # A file's refusal may quote a cell, which must stay out of Dagster.
         cause = getattr(refusal, "safe", str(refusal))
         raise dg.Failure(cause, metadata={"refused": True}, allow_retries=False) from None
-    refresh_catalog(home)
 
 
 def _asset(home: Home, name: str, steps: list[Step], monthly: set[str]) -> dg.AssetsDefinition:
@@ -85,12 +82,14 @@ def _asset(home: Home, name: str, steps: list[Step], monthly: set[str]) -> dg.As
             for check in step.checks
         ],
         can_subset=len(steps) > 1,
+        required_resource_keys={"duckdb", "store"},
     )
-    def make(context: dg.AssetExecutionContext, duckdb: DuckDBResource) -> Results:
+    def make(context: dg.AssetExecutionContext) -> Results:
+        duckdb: DuckDBResource = context.resources.duckdb
         month = context.partition_key if partitions else None
         for step in steps:
             if dg.AssetKey(step.name) in context.selected_asset_keys:
-                with running(context, home), duckdb.get_connection() as connection, closing(connection):
+                with plain_refusals(), duckdb.get_connection() as connection, closing(connection):
                     connection.execute("set enable_progress_bar = false")
                     outcome = materialise(home, step, month, connection, _orchestration(context, home))
                     result = materialisation(home, step, month, outcome, connection)

@@ -2,6 +2,7 @@
 
 import os
 import socket
+from collections.abc import Iterator
 from pathlib import Path
 
 import dagster as dg
@@ -9,6 +10,7 @@ import psutil
 import yaml
 
 from aml_pipeline.home import Home
+from aml_pipeline.store.catalog import refresh_catalog
 from aml_pipeline.store.files import write_text
 from aml_pipeline.store.locks import lock
 
@@ -59,9 +61,17 @@ def this_process() -> str:
     return f"{socket.gethostname()}:{os.getpid()}"
 
 
-def claim_run(context: dg.AssetExecutionContext) -> None:
-    if PROCESS_TAG not in context.run.tags:
-        context.instance.add_run_tags(context.run.run_id, {PROCESS_TAG: this_process()})
+def store_resource(home: Home) -> dg.ResourceDefinition:
+    @dg.resource(description="Notes which process runs the run, and lets the catalog follow what it stores.")
+    def store(context: dg.InitResourceContext) -> Iterator[None]:
+        if context.instance and context.run:
+            context.instance.add_run_tags(context.run.run_id, {PROCESS_TAG: this_process()})
+        try:
+            yield None
+        finally:
+            refresh_catalog(home)
+
+    return store
 
 
 def close_abandoned_runs(instance: dg.DagsterInstance) -> int:

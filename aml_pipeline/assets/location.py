@@ -3,9 +3,11 @@
 import dagster as dg
 from dagster_duckdb import DuckDBResource
 
+from aml_pipeline.assets.alert_study import alert_study_job
 from aml_pipeline.assets.automation import new_files_sensor, retraining_schedule
 from aml_pipeline.assets.extracts import extracts_asset
 from aml_pipeline.assets.factory import assets_of
+from aml_pipeline.assets.instance import store_resource
 from aml_pipeline.assets.jobs import MONTH, jobs_of
 from aml_pipeline.home import Home
 from aml_pipeline.pipelines import all_steps
@@ -23,10 +25,13 @@ def definitions_of(home: Home) -> dg.Definitions:
             schedules.append(retraining_schedule(home, next(job for job in jobs if job.name == MONTH)))
     return dg.Definitions(
         assets=assets,
-        jobs=jobs,
+        jobs=[*jobs, *([alert_study_job(home)] if home.settings.alerts else [])],
         sensors=sensors,
         schedules=schedules,
-        resources={"duckdb": DuckDBResource(database=":memory:", connection_config=engine_config(home))},
+        resources={
+            "duckdb": DuckDBResource(database=":memory:", connection_config=engine_config(home)),
+            "store": store_resource(home),
+        },
         # Each step uses all the threads that it may, and a process for each would reload every library.
         executor=dg.in_process_executor,
     )

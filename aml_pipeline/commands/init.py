@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import click
@@ -11,8 +11,8 @@ from aml_pipeline.extracts.starter import Question, write_starter
 from aml_pipeline.home import locate
 
 
-def init(files: Sequence[Path], preset: str | None) -> None:
-    starter = write_starter(locate(), files, preset, _ask if sys.stdin.isatty() else None)
+def init(files: Sequence[Path], preset: str | None, answers: Mapping[str, str]) -> None:
+    starter = write_starter(locate(), files, preset, _ask if sys.stdin.isatty() else None, answers)
     click.echo(
         f"Wrote {starter.path} for {starter.rows:,} rows, {starter.first_month} to {starter.last_month}."
     )

@@ -35,7 +35,8 @@ class Inventory:
         register = self.home.settings.register_
         if register is None:
             return []
-        return months_between(register.first_month, register.last_month or month_of(self.home.now()))
+        running = month_of(self.home.now())
+        return months_between(register.first_month, min(register.last_month or running, running))
 
     @cached_property
     def horizon(self) -> list[str]:

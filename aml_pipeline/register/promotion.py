@@ -78,7 +78,7 @@ def _compare(task: Task, incumbent: Version) -> dict[str, Any]:
 
 
 def _summary(comparison: dict[str, Any]) -> str:
-    positives = f"{comparison['compared_positives']} positives that neither model was fitted on"
+    positives = f"{comparison['compared_positives']} positives that neither was fitted on"
     if comparison["finding"] == "inconclusive":
         return f"inconclusive: {positives}; it takes {FEWEST_POSITIVES}, and the incumbent's inputs."
     return (

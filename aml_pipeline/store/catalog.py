@@ -1,5 +1,7 @@
 """`catalog.duckdb`: views over the store, for people. It is replaced by rename, so readers never block."""
 
+from pathlib import Path
+
 import duckdb
 
 from aml_pipeline.extracts.ingest import LOCK as EXTRACTS_LOCK
@@ -11,7 +13,7 @@ from aml_pipeline.store.access import set_access
 from aml_pipeline.store.engine import engine_config, scan
 from aml_pipeline.store.files import replacing, write_text
 from aml_pipeline.store.locks import lock
-from aml_pipeline.store.partitions import digest
+from aml_pipeline.store.partitions import digest, partition_path
 from aml_pipeline.store.sql import ident, literal
 
 
@@ -22,7 +24,7 @@ def refresh_catalog(home: Home) -> None:
         steps = all_steps(home)
         files = {step.name: list(inventory.filled(step.name).values()) for step in steps}
         if inventory.ledger.generation:
-            files |= {"rejected_rows": [inventory.ledger.rejected_path], "issued_scores": batches(home)}
+            files |= {"rejected_rows": [_link_rejected_rows(inventory)], "issued_scores": batches(home)}
         views = {name: f"select * from {scan(paths)}" for name, paths in files.items() if paths}
         # A view over no files is an error, so a table without rows gets one over nothing.
         for step in steps:
@@ -35,6 +37,15 @@ def refresh_catalog(home: Home) -> None:
             _write(home, views)
             write_text(stamp, signature)
         set_access(home, [home.catalog, *(path for paths in files.values() for path in paths)])
+
+
+def _link_rejected_rows(inventory: Inventory) -> Path:
+    """Each intake renames its file, which would break the view in a catalog that an analyst holds open."""
+    newest, link = inventory.ledger.rejected_path, partition_path(inventory.home, "rejected_rows")
+    if not (link.exists() and link.samefile(newest)):
+        with replacing(link) as draft:
+            draft.hardlink_to(newest)
+    return link
 
 
 def _write(home: Home, views: dict[str, str]) -> None:
