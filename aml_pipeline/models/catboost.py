@@ -46,7 +46,8 @@ class CatBoost(Model):
         watched = None
         if validation is not None:
             watched = self._pool(self.encoder.matrix(validation.features), validation.label)
-            parameters = {"eval_metric": "PRAUC:use_weights=false", "early_stopping_rounds": 100} | parameters
+            metric = "PRAUC:use_weights=false" if "scale_pos_weight" in parameters else "PRAUC"
+            parameters = {"eval_metric": metric, "early_stopping_rounds": 100} | parameters
         self.booster = catboost.CatBoost(parameters)
         self.booster.fit(self._pool(self.encoder.matrix(train.features), train.label), eval_set=watched)
         self.rounds = self.booster.tree_count_

@@ -45,7 +45,10 @@ class _Module(torch.nn.Module):
 
     def forward(self, numbers: torch.Tensor, missing: torch.Tensor, codes: torch.Tensor) -> torch.Tensor:
         # Each dimension of a token sets in at a value of its own, so that a token can express a threshold.
-        numeric = 2 * torch.relu(numbers[..., None] - self.bend) * self.slope + missing[..., None] * self.when_missing
+        numeric = (
+            2 * torch.relu(numbers[..., None] - self.bend) * self.slope
+            + missing[..., None] * self.when_missing
+        )
         tokens = torch.cat([numeric, self.categories(codes)], dim=1) + self.identity
         return self.backbone(torch.cat([self.summary.expand(len(tokens), 1, -1), tokens], dim=1))[:, 0]
 

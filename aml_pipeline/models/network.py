@@ -87,7 +87,9 @@ class Network(Model):
             rows = min(len(train), shape["epoch_rows"])
             drawn_positives = math.ceil(rows / (1 + shape["negatives_per_positive"]))
             drawn, positive_weight = (drawn_positives, max(1, rows - drawn_positives)), 1.0
-        self.offset = train.base_log_odds - math.log(drawn[0] * positive_weight / drawn[1])
+        # The module learns how a row departs from the prior. TabNet has no bias of its own to hold it.
+        prior = math.log(drawn[0] * positive_weight / drawn[1])
+        self.offset = train.base_log_odds
         weight = 1 + label * (positive_weight - 1)
         batches = math.ceil(sum(drawn) / shape["batch"])
         optimizer = torch.optim.AdamW(
@@ -107,7 +109,7 @@ class Network(Model):
                 numbers, missing, codes = (tensor[batch] for tensor in inputs)
                 # Blurred, so that a few hundred positives cannot be learnt by heart.
                 numbers = numbers + shape["noise"] * torch.randn_like(numbers)
-                logits = module(numbers, missing, codes)
+                logits = prior + module(numbers, missing, codes)
                 self._loss(logits, label[batch], weight[batch]).backward()
                 optimizer.step()
                 schedule.step()

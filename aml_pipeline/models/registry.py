@@ -23,6 +23,8 @@ class Family:
     description: str
     library: str
     helpers: tuple[str, ...] = ()
+    prior: float = 1.0
+    """Its claim to weight in the default blend, before any validation row is seen."""
 
     @property
     def source_files(self) -> tuple[Path, ...]:
@@ -50,6 +52,7 @@ FAMILIES = {
             "A network that attends to a few columns at each step.",
             "pytorch-tabnet",
             ("network", "scaling"),
+            prior=0.3,
         ),
         Family(
             "ft_transformer",
@@ -58,6 +61,7 @@ FAMILIES = {
             "A transformer over the strongest columns, trained with focal loss.",
             "rtdl-revisiting-models",
             ("network", "scaling"),
+            prior=0.3,
         ),
         Family(
             "isolation_forest",
@@ -66,6 +70,7 @@ FAMILIES = {
             "How easily random splits set a row apart from the others.",
             "scikit-learn",
             ("forest",),
+            prior=0.3,
         ),
         Family(
             "logistic_regression",
@@ -96,7 +101,7 @@ FAMILIES = {
 }
 MEMBERS = ("catboost", "lightgbm", "tabnet", "ft_transformer", "isolation_forest")
 BASELINES = tuple(name for name in FAMILIES if name not in MEMBERS)
-BLEND_SOURCE_FILES = _files("ensemble", "blending", "calibration", "dataset")
+BLEND_SOURCE_FILES = _files("ensemble", "blending", "calibration", "dataset", "encoding", "registry")
 
 
 def family(name: str) -> "type[Model]":

@@ -26,7 +26,6 @@ class _Module(torch.nn.Module):
             n_independent=shape["layers"],
             n_shared=shape["layers"],
             virtual_batch_size=shape["batch"],
-            mask_type=shape["mask"],
         )
         # The library keeps this as a plain attribute, which would not follow the module to a device.
         groups = vars(self.tabnet.encoder).pop("group_attention_matrix")
@@ -44,17 +43,16 @@ class _Module(torch.nn.Module):
 
 class TabNet(Network):
     default: ClassVar = {
-        "columns": 24,
-        "width": 24,
+        "columns": 32,
+        "width": 32,
         "steps": 1,
         "layers": 1,
-        "mask": "entmax",
         "epochs": 12,
         "epoch_rows": 6000,
         "negatives_per_positive": 30,
-        "noise": 0.3,
+        "noise": 0.25,
         "batch": 384,
-        "learning_rate": 0.02,
+        "learning_rate": 0.03,
         "weight_decay": 0.1,
     }
     paper: ClassVar = {
@@ -62,7 +60,6 @@ class TabNet(Network):
         "width": 32,
         "steps": 3,
         "layers": 2,
-        "mask": "sparsemax",
         "epochs": 30,
         "patience": 5,
         "noise": 0.0,

@@ -39,7 +39,7 @@ class XGBoost(Model):
         # The paper's XGBoost runs all its rounds.
         if validation is not None and options.early_stopping:
             watched = [(self._rows(self.encoder.matrix(validation.features), validation.label), "validation")]
-            callbacks = [xgboost.callback.EarlyStopping(100, save_best=True)]
+            callbacks = [xgboost.callback.EarlyStopping(rounds=100, save_best=True)]
         self.booster = xgboost.train(
             parameters,
             self._rows(self.encoder.matrix(train.features), train.label),

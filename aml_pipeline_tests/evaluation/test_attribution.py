@@ -5,7 +5,9 @@ from scipy.special import expit
 
 from aml_pipeline.evaluation import attribution
 
-ROWS = pd.DataFrame({"a": [3.0, 1.0, 0.0], "b": [1.0, np.nan, 2.0], "bank": ["x", None, "y"]}, index=[7, 5, 5])
+ROWS = pd.DataFrame(
+    {"a": [3.0, 1.0, 0.0], "b": [1.0, np.nan, 2.0], "bank": ["x", None, "y"]}, index=[7, 5, 5]
+)
 TYPICAL = {"a": 1.0, "b": None, "bank": "y"}
 GROUPS = {"a": ["a"], "both": ["a", "b"], "unread": ["other"], "bank": ["bank"]}
 
@@ -22,5 +24,7 @@ def test_drops_by_hand_in_any_batches(rows_per_call, monkeypatch):
 
 
 def test_certain_scores_and_no_rows_are_harmless():
-    assert (attribution.score_drops(lambda rows: np.ones(len(rows)), ROWS, GROUPS, TYPICAL) == 0).all(axis=None)
+    assert (attribution.score_drops(lambda rows: np.ones(len(rows)), ROWS, GROUPS, TYPICAL) == 0).all(
+        axis=None
+    )
     assert attribution.score_drops(score, ROWS[:0], GROUPS, TYPICAL).shape == (0, 4)

@@ -40,7 +40,9 @@ def test_a_leak_is_named_without_its_values(column, kind):
 @pytest.mark.parametrize(
     "column",
     [
-        pytest.param(np.where(LABEL | (NOISE < 0.05), "abroad", "home"), id="every positive crosses a border"),
+        pytest.param(
+            np.where(LABEL | (NOISE < 0.05), "abroad", "home"), id="every positive crosses a border"
+        ),
         pytest.param(np.arange(ROWS).astype(str), id="an identifier"),
         pytest.param(RANDOM.normal(size=ROWS) + 3 * LABEL, id="a strong number"),
         pytest.param(np.full(ROWS, np.nan), id="no numbers"),
