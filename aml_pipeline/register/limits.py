@@ -1,20 +1,21 @@
 """The monitoring figures and their limits. Each limit widens where few rows make its figure noisy."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from aml_pipeline.evaluation.drift import Profile, compare
+from aml_pipeline.evaluation.drift import Profile, compare, profile
 from aml_pipeline.features import report_fields
 from aml_pipeline.planning.step import verdict
 
 FEWEST_ROWS = 200
 USUAL_WEEKS = 8
 TOP_SHARE = 0.05
+_LARGE_SHIFT = 0.25
 _RAW = report_fields.FAMILY.name
 # These follow the calendar, so a part month or a new month always differs in them.
 _CALENDAR_FIELDS = ("weekday", "weekend", "calendar_month")
@@ -38,6 +39,19 @@ class Reference(NamedTuple):
     profile: Profile
     rows: float
     """How many unweighted rows it is worth."""
+    restless: Sequence[str]
+    """The features that were already on the move within it."""
+
+
+def reference_of(rows: pd.DataFrame, names: list[str]) -> Reference:
+    """From training rows with their `weight` and `reported_at`."""
+    weight, is_older = rows["weight"], rows["reported_at"] < rows["reported_at"].median()
+    if not is_older.any():
+        return Reference(profile(rows[names], weight), 0, [])
+    older, newer = rows.loc[is_older, names], rows.loc[~is_older, names]
+    moved = compare(profile(older), newer)
+    restless = moved.loc[moved["psi"] > _LARGE_SHIFT + _psi_noise(len(older), len(newer)), "column"]
+    return Reference(profile(rows[names], weight), weight.sum() ** 2 / (weight**2).sum(), list(restless))
 
 
 def not_judged(check: str, subject: str, why: str, value: float | None = None) -> Figure:
@@ -58,10 +72,13 @@ def verdicts(figures: Iterable[Figure]) -> dict[str, dict[str, object]]:
 
 
 def feature_drift(reference: Reference, family: str, names: Sequence[str], rows: pd.DataFrame) -> Figure:
-    """The report's own fields are judged by the worst. Other families are judged by their median feature,
-    since some of theirs move by construction: long counts grow while history builds up."""
-    watched = {name: reference.profile[name] for name in names if name not in _CALENDAR_FIELDS}
-    if not watched or min(len(rows), reference.rows) < FEWEST_ROWS:
+    """The report's own fields are judged by the worst. Other families are judged by the median of their
+    steady features, since some move by construction: long counts grow while history builds up."""
+    passed_over = _CALENDAR_FIELDS if family == _RAW else reference.restless
+    watched = {name: reference.profile[name] for name in names if name not in passed_over}
+    if not watched:
+        return not_judged("feature_drift", family, f"no feature of {family} was steady in training")
+    if min(len(rows), reference.rows) < FEWEST_ROWS:
         return not_judged("feature_drift", family, f"drift takes {FEWEST_ROWS} rows on each side")
     psi = compare(watched, rows).set_index("column")["psi"]
     value = float(psi.max() if family == _RAW else psi.median())
@@ -69,9 +86,8 @@ def feature_drift(reference: Reference, family: str, names: Sequence[str], rows:
     fewest_days = 3 if family == _RAW else 14
     if (rows["reported_at"].max() - rows["reported_at"].min()).days + 1 < fewest_days:
         return not_judged("feature_drift", family, f"drift of {family} takes {fewest_days} days", value)
-    # Without any shift, PSI is about chi-squared over the bins, times this sum.
-    limit = (0.25 if family == _RAW else 1.0) + 50 * (1 / len(rows) + 1 / reference.rows)
-    which = f"{psi.idxmax()}, the field that moved most," if family == _RAW else "the median feature"
+    limit = (_LARGE_SHIFT if family == _RAW else 1.0) + _psi_noise(len(rows), reference.rows)
+    which = f"the field that moved most ({psi.idxmax()})" if family == _RAW else "the median steady feature"
     message = (
         f"In {family}, {which} has a population stability index of {value:.2f} against the model's "
         f"training rows (0 is no change; limit {limit:.2f})."
@@ -81,7 +97,7 @@ def feature_drift(reference: Reference, family: str, names: Sequence[str], rows:
 
 def missing_values(reference: Reference, family: str, names: Sequence[str], rows: pd.DataFrame) -> Figure:
     """The rise in empty values over the month or on its worst day, so that one bad file shows at once."""
-    if not len(rows) or not names:
+    if not (len(rows) and names and reference.rows):
         return not_judged("missing_values", family, "there are no rows to compare")
     before = pd.Series({name: reference.profile[name]["shares"][-1] for name in names})
     empty = rows[list(names)].isna()
@@ -92,11 +108,11 @@ def missing_values(reference: Reference, family: str, names: Sequence[str], rows
     values = rises.max(axis=1) if family == _RAW else rises.clip(lower=0).mean(axis=1)
     limits = 0.15 + 2 * np.sqrt(1 / counts + 1 / reference.rows)
     when = (values - limits).idxmax()
-    what = f"{rises.loc[when].idxmax()} is" if family == _RAW else "the average feature is"
+    what = f"of {rises.loc[when].idxmax()}" if family == _RAW else "of the average feature"
     value = max(float(values[when]), 0.0)
     message = (
-        f"In {family}, {what} empty {100 * value:.0f} percentage points more often {when} than in the "
-        f"model's training rows (limit {100 * limits[when]:.0f})."
+        f"In {family}, the share of empty values {what} is {100 * value:.0f} percentage points higher {when} "
+        f"than in the model's training rows (limit {100 * limits[when]:.0f})."
     )
     return Figure("missing_values", family, value, float(limits[when]), message)
 
@@ -109,17 +125,19 @@ def score_drift(scores: np.ndarray, validation: np.ndarray, weight: np.ndarray) 
     usual, high = np.average(validation > cut, weights=weight), int((scores > cut).sum())
     value, limit = _factor(high, usual * len(scores), 4)
     message = (
-        f"{high / len(scores):.1%} of the rows score above {cut:.2g}, as {usual:.1%} of the model's "
-        f"validation rows did: {_apart(value, limit)}."
+        f"{high / len(scores):.1%} of the rows score above {cut:.2g}, against {usual:.1%} of the model's "
+        f"validation rows: {_apart(value, limit)}."
     )
     return Figure("score_drift", "scores", value, limit, message)
 
 
 def volume(counts: pd.Series, start: datetime) -> Figure:
     """`counts` has the rows of each finished day, zeros included, from some weeks before `start`."""
-    days, usual = _beside_usual(counts, start, 0.5)
+    days, usual = _beside_usual(counts, start, pd.Series.mean)
     if len(days) < 3:
         return not_judged("volume", "rows", "it takes three finished days, and two weeks before the month")
+    if max(days.sum(), usual.sum()) < 30:
+        return not_judged("volume", "rows", "it takes 30 rows, found or usual")
     # In a short stretch, a holiday or two weigh heavily.
     value, limit = _factor(days.sum(), usual.sum(), 1.5 if len(days) >= 14 else 2.5)
     message = (
@@ -131,7 +149,7 @@ def volume(counts: pd.Series, start: datetime) -> Figure:
 
 def days_without_rows(counts: pd.Series, start: datetime) -> Figure:
     """Counts only weekdays that are reliably busy, so quiet weekends and thin registers pass."""
-    days, usual = _beside_usual(counts, start, 0.25)
+    days, usual = _beside_usual(counts, start, lambda weekday: weekday.quantile(0.25))
     if days.empty:
         return not_judged(
             "days_without_rows", "days", "it takes a finished day, and two weeks before the month"
@@ -141,7 +159,10 @@ def days_without_rows(counts: pd.Series, start: datetime) -> Figure:
     if len(silent):
         listed = ", ".join(silent[:5].strftime("%Y-%m-%d"))
         more = f" and {len(silent) - 5} more days" if len(silent) > 5 else ""
-        message = f"No row is dated {listed}{more}, where the weekday usually has some: a missing file, or a holiday."
+        message = (
+            f"No row is dated {listed}{more}, where the weekday usually has some: a missing file, or a "
+            "holiday."
+        )
     return Figure("days_without_rows", "days", len(silent), 0, message)
 
 
@@ -152,9 +173,7 @@ def unseen(subject: str, share: float, usual: float, mentions: int) -> Figure:
         "parties": (0.4, "did not appear in the 90 days before the month, against {:.1%} a month earlier"),
     }[subject]
     limit = usual + part * (1 - usual) + 1.5 / math.sqrt(mentions)
-    message = (
-        f"{share:.1%} of the {subject} that rows name {meaning.format(usual)} (limit {min(limit, 1):.1%})."
-    )
+    message = f"{share:.1%} of the rows' {subject} {meaning.format(usual)} (limit {min(limit, 1):.1%})."
     return Figure(f"unseen_{subject}", subject, share, limit, message)
 
 
@@ -172,19 +191,26 @@ def calibration(months: Iterable[Mapping[str, object]]) -> Figure:
     newest = due.sort_values("month").iloc[-1]
     value, limit = _factor(newest["positives"], newest["expected_positives"], 2)
     message = (
-        f"The labelled rows of {newest['month']} hold {newest['positives']:,.0f} positives, where their scores "
-        f"add up to {newest['expected_positives']:,.1f}: {_apart(value, limit)}."
+        f"The labelled rows of {newest['month']} hold {newest['positives']:,.0f} positives, where their "
+        f"scores add up to {newest['expected_positives']:,.1f}: {_apart(value, limit)}."
     )
     return Figure("calibration", "ensemble", value, limit, message)
 
 
-def _beside_usual(counts: pd.Series, start: datetime, quantile: float) -> tuple[pd.Series, pd.Series]:
-    """The days from `start`, and for each a quantile of its weekday before then."""
+def _beside_usual(
+    counts: pd.Series, start: datetime, usual: Callable[[pd.Series], float]
+) -> tuple[pd.Series, pd.Series]:
+    """The days from `start`, and for each the `usual` count of its weekday before then."""
     before, days = counts[counts.index < start], counts[counts.index >= start]
     if len(before) < 14:
         return days[:0], days[:0]
-    by_weekday = before.groupby(before.index.weekday).quantile(quantile)
-    return days, pd.Series(by_weekday[days.index.weekday].to_numpy(), days.index)
+    by_weekday = before.groupby(before.index.day_of_week).agg(usual)
+    return days, pd.Series(by_weekday[days.index.day_of_week].to_numpy(), days.index)
+
+
+def _psi_noise(rows: float, other_rows: float) -> float:
+    """What chance alone seldom exceeds: PSI is then about chi-squared over the bins, times this sum."""
+    return 50 * (1 / rows + 1 / other_rows)
 
 
 def _factor(found: float, expected: float, tolerated: float) -> tuple[float, float]:

@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from aml_pipeline.evaluation.drift import profile
 from aml_pipeline.features.inputs import BANKS, PARTIES
 from aml_pipeline.months import Span, month_of, shift, span_of
 from aml_pipeline.planning.inventory import Inventory
@@ -14,7 +13,7 @@ from aml_pipeline.planning.task import Result, Task
 from aml_pipeline.register import limits
 from aml_pipeline.register.limits import Figure, Reference
 from aml_pipeline.register.remembered import remembered
-from aml_pipeline.register.reporting_steps import MONITORING, has_later_rows
+from aml_pipeline.register.reporting_steps import MONITORING, has_later_rows, learns_from_reviewed_rows
 from aml_pipeline.register.tables import feature_names
 from aml_pipeline.store.engine import bind
 from aml_pipeline.store.sql import render
@@ -83,7 +82,7 @@ def _unseen_parties(task: Task, month: str) -> tuple[int, int]:
     def count() -> object:
         _bind_months(task, "transactions", first, task.month)
         query = render("register/unseen_parties", span=span_of(month), days=PARTY_MEMORY_DAYS)
-        return task.connection.execute(query).fetchone()
+        return task.connection.execute(query).fetchall()[0]
 
     first = month_of(span_of(month).start - timedelta(days=PARTY_MEMORY_DAYS))
     read = [task.inventory.content("transactions", m) for m in task.inventory.calendar if first <= m <= month]
@@ -96,10 +95,11 @@ def _features(task: Task, fitted: str) -> Iterator[Figure]:
     basis = [
         [inventory.content(table, fitted) for table in ("training_set", "interbank_graph")],
         [inventory.content(table, shift(fitted, -1)) for table in families],
-        task.step.settings(inventory, fitted),
+        task.home.settings.compute.seed,
+        learns_from_reviewed_rows(task.register),
     ]
     stored = remembered(task, f"reference-{fitted}", basis, lambda: _reference(task, fitted))
-    reference, rows = Reference(stored["profile"], stored["rows"]), _sample(task, task.month)
+    reference, rows = Reference(*stored["reference"]), _sample(task, task.month)
     for family, names in families.items():
         # A model that is older than the settings may not know every feature.
         known = [name for name in names if name in reference.profile]
@@ -112,7 +112,7 @@ def _features(task: Task, fitted: str) -> Iterator[Figure]:
 
 def _reference(task: Task, fitted: str) -> dict[str, Any]:
     facts = task.inventory.facts("training_set", fitted)
-    if learns_from_reviewed_rows(task):
+    if learns_from_reviewed_rows(task.register):
         # Reviewed rows were picked for being unusual, so all rows of the time stand in for them.
         rows = _sample(task, shift(fitted, -1)).assign(weight=1.0)
     else:
@@ -123,16 +123,10 @@ def _reference(task: Task, fitted: str) -> dict[str, Any]:
     after_graph = rows[rows["reported_at"] >= datetime.fromisoformat(facts["validation_start"])]
     share, mentions = _unseen_banks(task, fitted, after_graph)
     return {
-        "profile": profile(rows[names], rows["weight"]),
-        "rows": rows["weight"].sum() ** 2 / (rows["weight"] ** 2).sum() if len(rows) else 0,
+        "reference": limits.reference_of(rows, names),
         "unseen_banks": share,
         "bank_mentions": mentions,
     }
-
-
-def learns_from_reviewed_rows(task: Task) -> bool:
-    outcomes = task.register.outcomes
-    return task.register.outcomes_only and outcomes is not None and outcomes.unreviewed == "unknown"
 
 
 def _sample(task: Task, month: str) -> pd.DataFrame:
@@ -155,7 +149,7 @@ def _unseen_banks(task: Task, fitted: str, rows: pd.DataFrame) -> tuple[float, i
 
 
 def _scores(task: Task, fitted: str) -> Figure:
-    if learns_from_reviewed_rows(task):
+    if learns_from_reviewed_rows(task.register):
         return limits.not_judged("score_drift", "scores", "the model was validated on reviewed rows alone")
     own = task.inventory.facts("ensemble", fitted)["version"] == task.facts("scores")["version"]
     column = "score" if own or not task.facts("scores")["version_in_force"] else "score_in_force"

@@ -68,6 +68,12 @@ def reporting_steps(home: Home) -> list[Step]:
     ]
 
 
+def learns_from_reviewed_rows(register: RegisterSettings) -> bool:
+    return (
+        register.outcomes_only and register.outcomes is not None and register.outcomes.unreviewed == "unknown"
+    )
+
+
 def has_later_rows(inventory: Inventory, month: str) -> bool:
     return any(later > month and later in inventory.calendar for later in inventory.ledger.months)
 
@@ -105,7 +111,7 @@ def _monitoring(register: RegisterSettings) -> Step:
         kinds=("python", "parquet"),
         settings=lambda inventory, month: (
             inventory.home.settings.compute.seed,
-            register.outcomes_only and register.outcomes and register.outcomes.unreviewed,
+            learns_from_reviewed_rows(register),
             has_later_rows(inventory, month),
         ),
         idle=calendar.not_scored,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from aml_pipeline.config.register import RegisterSettings
 from aml_pipeline.features.families import left_out
 from aml_pipeline.features.inputs import doubted
-from aml_pipeline.register.monitoring import learns_from_reviewed_rows
+from aml_pipeline.register.reporting_steps import learns_from_reviewed_rows
 from aml_pipeline.reports.monthly.evidence import Evidence
 from aml_pipeline.reports.monthly.operations import newest_checks
 from aml_pipeline.reports.monthly.performance import period, pooled_budgets
@@ -25,13 +25,14 @@ def summary(section: Section, evidence: Evidence) -> None:
     if (totals := pooled_budgets(evidence)) is not None:
         top = totals.loc[HEADLINE_BUDGET]
         facts |= {
-            f"Positives in the top {HEADLINE_BUDGET:.0%}": f"{top['caught'] / top['positives']:.0%}",
-            "The same, by amount": f"{top['by_amount'] / top['positives']:.0%}",
+            f"Found in the top {HEADLINE_BUDGET:.0%}": f"{top['caught'] / top['positives']:.0%}",
+            "Found by amount alone": f"{top['by_amount'] / top['positives']:.0%}",
         }
         finding = (
-            f"In {period(evidence)}, reviewing the top {HEADLINE_BUDGET:.0%} of each day ({top['reviewed']:,.0f} rows) "
-            f"would have found {top['caught']:,.0f} of {top['positives']:,.0f} known positives. Reviewing as many "
-            f"of the largest amounts would have found {top['by_amount']:,.0f}."
+            f"In {period(evidence)}, reviewing the top {HEADLINE_BUDGET:.0%} of each day "
+            f"({top['reviewed']:,.0f} rows) would have found {top['caught']:,.0f} of "
+            f"{top['positives']:,.0f} known positives. Reviewing as many of the largest amounts would have "
+            f"found {top['by_amount']:,.0f}."
         )
     else:
         finding = "No scored month has a known positive yet, so the quality of the ranking is not known."
@@ -39,9 +40,7 @@ def summary(section: Section, evidence: Evidence) -> None:
     if not decision.get("version"):
         section.paragraph("No model is in force, so no queue is issued. Approve a version with aml promote.")
     elif decision["decision"] != "promoted":
-        section.paragraph(
-            f"The model in force is not this month's by promotion. The decision was: {decision['decision']}."
-        )
+        section.paragraph(f"The promotion decision of {evidence.months[-1]} is: {decision['decision']}.")
     if failed:
         section.paragraph(f"Needs attention: {', '.join(failed)}. The findings are under Monitoring.")
 
@@ -65,12 +64,16 @@ def what_is_predicted(register: RegisterSettings) -> Iterator[str]:
     if register.outcomes_only:
         yield "The model predicts whether a review of a transaction report ends in a suspicious verdict."
     else:
-        yield f"The model predicts whether a transaction report has {' or '.join(columns.positive)} in {columns.label}."
+        values = " or ".join(columns.positive)
+        yield (
+            f"The model predicts whether a transaction report has the value {values} in the column "
+            f"{columns.label}."
+        )
         if register.preset == "fm1" and columns.positive == ("3",):
             yield (
-                "On form FM-1 that is the state “suspended”, which the reporting institution fills in. So the label "
-                "probably means “filed as suspended”, and not that laundering was established. This is inferred "
-                "from the form; later case outcomes would be the better label."
+                "On form FM-1 that is the state “suspended”, which the reporting institution fills in. So "
+                "the label probably means “filed as suspended”, and not that laundering was established. "
+                "This is inferred from the form; later case outcomes would be the better label."
             )
         if register.outcomes:
             yield "Where a review has given a verdict, the verdict overrules that column."
@@ -79,7 +82,10 @@ def what_is_predicted(register: RegisterSettings) -> Iterator[str]:
 
 def _omissions(register: RegisterSettings) -> Iterator[str]:
     if doubtful := doubted(register):
-        yield f"Inputs that may be written together with the label, and so would flatter it: {', '.join(doubtful)}."
+        yield (
+            "Inputs that may be written together with the label, and so would flatter it: "
+            f"{', '.join(doubtful)}."
+        )
     if register.features.drop:
         yield f"Inputs that the settings drop: {', '.join(register.features.drop)}."
     yield from left_out(register)
@@ -94,22 +100,30 @@ def _limits(evidence: Evidence) -> Iterator[str]:
         "It learns from past labels, with their habits and blind spots. Laundering that was never labelled "
         "counts against it when ranked high, and a new scheme may score low."
     )
-    if learns_from_reviewed_rows(evidence.task):
+    if learns_from_reviewed_rows(register):
         yield (
-            "Only reviewed rows have a label, so scores are probabilities among reviewed rows, and overstate the "
-            "chance for a row picked at random. Recall by budget counts known positives, which earlier queues "
-            "chose, and is too high. The recall of the issued queue is estimated from the random sample instead."
+            "Only reviewed rows have a label, so scores are probabilities among reviewed rows, and "
+            "overstate the chance for a row picked at random. Recall by budget counts known positives, "
+            "which earlier queues chose, and is too high. The recall of the issued queue is estimated from "
+            "the random sample instead."
         )
     elif register.outcomes and register.outcomes.unreviewed == "negative":
-        yield "A row that nobody reviewed counts as negative, so missed positives go unseen and recall is too high."
+        yield (
+            "A row that nobody reviewed counts as negative, so missed positives go unseen and recall is "
+            "too high."
+        )
     if thin := int((months["positives"] < STEADY_POSITIVES).sum()):
         yield (
-            f"{thin} of {len(months)} scored months have fewer than {STEADY_POSITIVES} known positives. "
-            "Differences between months or members are then mostly chance: read the intervals."
+            f"In {thin} of {len(months)} scored months there are fewer than {STEADY_POSITIVES} known "
+            "positives. Differences between months or members are then mostly chance: read the intervals."
         )
-    if kept := [entry for entry in register.columns.doubtful if entry not in doubted(register)]:
-        if not register.outcomes_only:
-            yield f"It reads {', '.join(kept)}, which may be written together with the label and flatter every figure."
+    out = {*doubted(register), *register.features.drop}
+    kept = [entry for entry in register.columns.doubtful if entry not in out]
+    if kept and not register.outcomes_only:
+        yield (
+            f"It reads {', '.join(kept)}, which may be written together with the label and flatter every "
+            "figure."
+        )
     if register.training.accepted_leaks:
         yield f"The leak audit was overruled for {', '.join(register.training.accepted_leaks)}."
     yield (

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from aml_pipeline.features.families import active_families
+from aml_pipeline.graph.embedding import column_families
 from aml_pipeline.models.registry import FAMILIES
 from aml_pipeline.register.pins import all_pins
 from aml_pipeline.reports.charts import bars, horizontal_bars, network
@@ -29,7 +30,8 @@ def inside(section: Section, evidence: Evidence) -> None:
     table = pd.DataFrame(weights).T
     section.chart(
         evidence.chart("weights", bars, "Weight of each member", table, stacked=True, y_format=".0%"),
-        "Each month's weights are fitted on validation rows. With few positives they vary from month to month.",
+        "Each month's weights are fitted on validation rows. With few positives they vary from month to "
+        "month.",
     )
     if importance := evidence.importance(month):
         title = f"What version {inventory.facts('ensemble', month)['version']} leans on, by feature family"
@@ -42,15 +44,19 @@ def inside(section: Section, evidence: Evidence) -> None:
                 x_label="Mean fall in log-odds",
                 value_format=".2f",
             ),
-            f"How far the ensemble's score falls for its newest training positives ({EXPLAINED_POSITIVES} at most) "
-            "when one family is set to typical values. A fall of 0.7 halves the odds. It shows what the model "
-            "uses, and not what a model fitted without the family would lose.",
+            f"How far the ensemble's score falls for its newest training positives ({EXPLAINED_POSITIVES} "
+            "at most) when one family is set to typical values. A fall of 0.7 halves the odds. It shows "
+            "what the model uses, and not what a model fitted without the family would lose.",
         )
     register = evidence.task.register
     families = [
         (family.name, len(family.features(register)), family.description)
         for family in active_families(register)
     ]
+    if month in inventory.filled("interbank_graph"):
+        families.append(
+            ("bank_embeddings", len(column_families()), "Each bank's place in the interbank graph.")
+        )
     section.table(pd.DataFrame(families, columns=["Family", "Features", "What it holds"]))
 
 
@@ -68,9 +74,9 @@ def interbank_graph(section: Section, evidence: Evidence, *, named: bool) -> Non
     busiest = strength.nlargest(DRAWN_BANKS).index
     before = inventory.facts("interbank_graph", evidence.model_month)["before"][:10]
     section.paragraph(
-        f"The model places each bank by whom it pays (Node2Vec, the family bank_embeddings). Its graph has "
-        f"{pd.concat([edges['source'], edges['target']]).nunique():,} banks and {len(edges):,} directed links, from "
-        f"{edges['weight'].sum():,} transactions in up to a year before {before}."
+        "The model places each bank by whom it pays (Node2Vec, the family bank_embeddings). Its graph has "
+        f"{pd.concat([edges['source'], edges['target']]).nunique():,} banks and {len(edges):,} directed "
+        f"links, from {edges['weight'].sum():,} transactions in the year before {before}."
     )
     labels = {bank: f"Bank {number}" for number, bank in enumerate(busiest, 1)}
     drawn = between[between["source"].isin(busiest) & between["target"].isin(busiest)]
@@ -80,7 +86,8 @@ def interbank_graph(section: Section, evidence: Evidence, *, named: bool) -> Non
             evidence.chart(
                 "graph", network, "The busiest banks and their heaviest links", drawn, top=DRAWN_BANKS
             ),
-            "Arrows run from the paying bank, and are wider for more transactions. Being busy is no sign of risk.",
+            "Arrows run from the paying bank, and are wider for more transactions. Being busy is no sign "
+            "of risk.",
         )
     if named and labels:
         key = {
@@ -96,11 +103,14 @@ def promotion(section: Section, evidence: Evidence, *, named: bool) -> None:
     rule = (
         "It goes into force only when a person approves it with aml promote."
         if task.register.promotion == "manual"
-        else "It takes over unless the 95% interval of its gain in PR-AUC lies wholly below zero, or a version is pinned."
+        else (
+            "It takes over unless the 95% interval of its gain in PR-AUC lies wholly below zero, or a "
+            "version is pinned."
+        )
     )
     section.paragraph(
-        "Each month's new model, the challenger, is compared with the incumbent on rows that neither was fitted "
-        f"on. {rule}"
+        "Each month's new model, the challenger, is compared with the incumbent on rows that neither was "
+        f"fitted on. {rule}"
     )
     decisions = []
     for month in evidence.months:

@@ -93,7 +93,7 @@ def settings(section: Section, evidence: Evidence) -> None:
     home = evidence.task.home
     # Folders and interpreters say nothing of the model, and their paths may hold people's names.
     places = {"inbox": True, "outcomes": {"inbox"}, "graph": {"python"}, "automation": True}
-    tables = {
+    tables: dict[str, Mapping[str, object]] = {
         "home": {"time_zone": home.settings.home.time_zone},
         "compute": {"seed": home.settings.compute.seed},
         "models": home.settings.models.model_dump(mode="json"),

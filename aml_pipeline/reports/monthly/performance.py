@@ -1,5 +1,7 @@
 """The sections on how well rows were ranked: by month, by review budget, and as probabilities."""
 
+from typing import Any
+
 import pandas as pd
 
 from aml_pipeline.models.registry import FAMILIES
@@ -17,22 +19,22 @@ def by_month(section: Section, evidence: Evidence) -> None:
         return
     section.paragraph(
         "Each month is scored by a model fitted only on what was known before it began. PR-AUC (average "
-        "precision) is 1 where all positives come first, and about the share of positives for a random order. "
-        "Restated figures use today's files and the month's own model. As-issued figures use the scores "
-        "first put on record by the model in force, which nothing rewrites."
+        "precision) is 1 where all positives come first, and about the share of positives for a random "
+        "order. Restated figures use today's files and the month's own model. As-issued figures use the "
+        "scores first put on record by the model in force, which nothing rewrites."
     )
     names = [_marked(evidence, row) for row in months.to_dict("records")]
     by_amount = [evidence.summaries.get(month, {}).get("amount_pr_auc") for month in months["month"]]
     if months["pr_auc"].notna().any():
         series = [
-            Line("Restated", names, *(months[c].tolist() for c in ("pr_auc", "pr_auc_low", "pr_auc_high"))),
             Line("As issued", names, months["issued_pr_auc"].tolist()),
+            Line("Restated", names, *(months[c].tolist() for c in ("pr_auc", "pr_auc_low", "pr_auc_high"))),
             Line("By amount alone", names, pd.Series(by_amount, dtype=float).tolist()),
         ]
         section.chart(
             evidence.chart("pr-auc", lines, "PR-AUC by month", series, y_label="PR-AUC", error_bars=True),
-            "Bars are 95% intervals from resampling parties. Where nothing was restated, the line as issued "
-            "covers the restated one.",
+            "Bars are 95% intervals from resampling parties; with under ten positives they are too narrow to "
+            "trust. Where nothing was restated, the restated line covers the one as issued.",
         )
     table = {
         "Month": names,
@@ -84,11 +86,11 @@ def by_budget(section: Section, evidence: Evidence) -> None:
         section.paragraph(_NO_POSITIVES)
         return
     section.paragraph(
-        f"What reviewing the top of each day would have found among the {totals['positives'].iloc[0]:,} known "
-        f"positives of {period(evidence)}, by restated scores. Recall is the share of positives found, and "
-        "precision the share of reviewed rows that are known positives. Lift divides the positives found by "
-        "those found when the largest amounts are reviewed instead. The threshold is the lowest score reviewed "
-        "on a typical day."
+        f"What reviewing the top of each day would have found among the {totals['positives'].iloc[0]:,} "
+        f"known positives of {period(evidence)}, by restated scores. Recall is the share of positives "
+        "found, and precision the share of reviewed rows that are known positives. Lift divides the "
+        "positives found by those found when the largest amounts are reviewed instead. The threshold is "
+        "the lowest score reviewed on a typical day, and each day's budget is rounded up to whole rows."
     )
     table = pd.DataFrame(
         {
@@ -110,7 +112,7 @@ def by_budget(section: Section, evidence: Evidence) -> None:
     ]
     title, x_label = "Recall and precision against review budget", "Share of each day reviewed"
     section.chart(
-        evidence.chart("budget", lines, title, series, x_label=x_label, x_format=".0%", y_format=".0%")
+        evidence.chart("budget", lines, title, series, x_label=x_label, x_format=".1%", y_format=".0%")
     )
     formats = dict.fromkeys(("Share of each day", "Recall", "Precision"), ".1%")
     section.table(
@@ -148,17 +150,18 @@ def calibration(section: Section, evidence: Evidence) -> None:
     axes = {"x_label": "Mean score", "y_label": "Share of positives", "log_x": True, "log_y": True}
     section.chart(
         evidence.chart("calibration", lines, "Scores against outcomes", series, diagonal=True, **axes),
-        "Points above the dashed line are bands whose scores are too low. Bands without a positive are not drawn.",
+        "Points above the dashed line are bands whose scores are too low. Bands without a positive are not "
+        "drawn.",
     )
     table = {
         "Score": [f"{SCORE_BANDS[band]} to {SCORE_BANDS[band + 1]}" for band in bands.index],
         "Labelled rows": bands["rows"],
         "Positives expected": bands["expected"],
-        "Positives found": bands["positives"],
+        "Positives observed": bands["positives"],
     }
     section.table(pd.DataFrame(table), {"Positives expected": ",.1f"})
 
 
-def _marked(evidence: Evidence, row: dict) -> str:
+def _marked(evidence: Evidence, row: dict[Any, Any]) -> str:
     by_champion = evidence.task.inventory.facts("scores", row["month"]).get("scored_by") == "champion"
     return f"{row['month']}{'*' if row['provisional'] else ''}{'†' if by_champion else ''}"

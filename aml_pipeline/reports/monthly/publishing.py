@@ -11,7 +11,10 @@ from aml_pipeline.reports.monthly.evidence import Evidence
 from aml_pipeline.reports.page import Page
 from aml_pipeline.tracking.tracker import Tracker
 
-_SYNTHETIC = "Synthetic data. These figures show that the product runs, and are no evidence of how well it finds laundering."
+_SYNTHETIC = (
+    "Synthetic data. These figures show that the product runs, and are no evidence of how well it finds "
+    "laundering."
+)
 
 
 def walk_forward_report(task: Task) -> Result:
@@ -37,7 +40,7 @@ def walk_forward_report(task: Task) -> Result:
 
 
 def report(evidence: Evidence, *, named: bool) -> Page:
-    """Unless `named`, it holds no free text: no name of a bank, a file or a person, and no reason for a pin."""
+    """Unless `named`, it holds no free text: no name of a bank, file or person, and no pin's reason."""
     home, months = evidence.task.home, evidence.months
     newest = max(
         found.newest for m, found in evidence.task.inventory.ledger.months.items() if m <= months[-1]
