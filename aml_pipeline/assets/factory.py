@@ -91,7 +91,7 @@ def _asset(home: Home, name: str, steps: list[Step], monthly: set[str]) -> dg.As
             if dg.AssetKey(step.name) in context.selected_asset_keys:
                 with plain_refusals(), duckdb.get_connection() as connection, closing(connection):
                     connection.execute("set enable_progress_bar = false")
-                    outcome = materialise(home, step, month, connection, _orchestration(context, home))
+                    outcome = materialise(home, step, month, connection, orchestration_of(context, home))
                     result = materialisation(home, step, month, outcome, connection)
                 progress.info(step.name)
                 yield result
@@ -110,7 +110,7 @@ def _mapping(source: Input, partitions: dg.MonthlyPartitionsDefinition) -> dg.Pa
     return dg.TimeWindowPartitionMapping(start_offset=-int(back), end_offset=source.last)
 
 
-def _orchestration(context: dg.AssetExecutionContext, home: Home) -> Orchestration:
+def orchestration_of(context: dg.AssetExecutionContext | dg.OpExecutionContext, home: Home) -> Orchestration:
     register, elsewhere = home.settings.register_, None
     if register and register.graph.engine == "stellargraph":
         from aml_pipeline.assets.stellargraph import embed_through_pipes

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from dagster import (
     AssetExecutionContext,
+    OpExecutionContext,
     PipesFileContextInjector,
     PipesFileMessageReader,
     PipesSubprocessClient,
@@ -24,7 +25,7 @@ _SCRIPT = files("aml_pipeline.graph") / "stellargraph_script.py"
 
 
 def embed_through_pipes(
-    context: AssetExecutionContext, home: Home, edges: "pd.DataFrame", seed: int
+    context: AssetExecutionContext | OpExecutionContext, home: Home, edges: "pd.DataFrame", seed: int
 ) -> "Embedding":
     """Like `node2vec.embed`. After Pipes, Dagster needs the calling asset to return a result, not None."""
     import numpy as np
@@ -54,7 +55,9 @@ def embed_through_pipes(
                 "TF_CPP_MIN_LOG_LEVEL": "3",
             },
             extras={
-                **home.register.graph.model_dump(exclude={"engine", "python"}),
+                **home.register.graph.model_dump(
+                    include={"walk_length", "walks_per_node", "window", "p", "q"}
+                ),
                 "dimensions": DIMENSIONS,
                 "seed": seed,
                 "nodes": len(network.names),

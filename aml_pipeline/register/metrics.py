@@ -42,13 +42,18 @@ def monthly_metrics(task: Task) -> Result:
     return Result(render("register/monthly_metrics", columns=METRICS), facts)
 
 
+def bind_every_label(connection: Connection, inventory: Inventory) -> None:
+    """Defines `label_events`: those of the connection's `transactions`, whenever they become known."""
+    bind_outcomes(connection, inventory)
+    define(connection, "label_events", label_events(inventory.home.register, _ALL_TIME))
+
+
 def labelled_scores(connection: Connection, inventory: Inventory, month: str) -> pd.DataFrame:
     """A month's scores with `label` (missing where unknown), `day`, `party`, `amount` and what was issued."""
     home = inventory.home
     for table in ("scores", "transactions"):
         bind(connection, table, [inventory.path(table, month)])
-    bind_outcomes(connection, inventory)
-    define(connection, "label_events", label_events(home.register, _ALL_TIME))
+    bind_every_label(connection, inventory)
     if issued := batches(home, month):
         bind(connection, "issued_scores", issued)
     query = render("register/labelled_scores", now=labels_judged_on(home, month), issued=bool(issued))

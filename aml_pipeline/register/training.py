@@ -12,6 +12,7 @@ from aml_pipeline.features.families import active_features
 from aml_pipeline.planning.step import verdict
 from aml_pipeline.planning.task import Result, Task
 from aml_pipeline.register.tables import feature_names
+from aml_pipeline.store.engine import Connection
 from aml_pipeline.store.sql import ident, render
 
 
@@ -52,7 +53,7 @@ def training_set(task: Task) -> Result:
             "negatives": negatives,
             "validation_positives": int(days.loc[days["report_day"] >= start, "positives"].sum()),
             "sampling_rate": rate,
-            "checks": {"leak_audit": _leak_audit(task)},
+            "checks": {"leak_audit": leak_audit(task.connection, register)},
         },
     )
 
@@ -85,14 +86,15 @@ def validation_start(days: pd.DataFrame, due_before: datetime, settings: Trainin
     return start.to_pydatetime()
 
 
-def _leak_audit(task: Task) -> dict[str, Any]:
-    accepted = task.register.training.accepted_leaks
+def leak_audit(connection: Connection, register: RegisterSettings) -> dict[str, Any]:
+    """The verdict on the connection's `training_sample`."""
+    accepted = register.training.accepted_leaks
     raw = {
         feature.name: feature.raw_input
-        for feature in active_features(task.register)
+        for feature in active_features(register)
         if feature.raw_input and feature.raw_input not in accepted
     }
-    sample = task.connection.table("training_sample").select(*map(ident, ["label", "weight", *raw])).df()
+    sample = connection.table("training_sample").select(*map(ident, ["label", "weight", *raw])).df()
     leaks = find_leaks(sample[list(raw)], sample["label"].to_numpy(), sample["weight"].to_numpy())
     if not leaks:
         return verdict(True, f"None of {len(set(raw.values()))} raw inputs gives the label away.")
