@@ -202,7 +202,10 @@ def _beside_usual(
 ) -> tuple[pd.Series, pd.Series]:
     """The days from `start`, and for each the `usual` count of its weekday before then."""
     before, days = counts[counts.index < start], counts[counts.index >= start]
-    if len(before) < 14:
+    # An outage of a week or more says nothing of the usual.
+    silence = (before == 0).groupby((before > 0).cumsum()).transform("sum")
+    before = before[(before > 0) | (silence < 7)]
+    if len(before) < 14 or before.index.day_of_week.nunique() < 7:
         return days[:0], days[:0]
     by_weekday = before.groupby(before.index.day_of_week).agg(usual)
     return days, pd.Series(by_weekday[days.index.day_of_week].to_numpy(), days.index)

@@ -112,6 +112,12 @@ def test_half_or_double_the_volume_fails(factor):
     assert not limits.volume(counts, START).passed
 
 
+def test_an_outage_does_not_lower_the_usual():
+    counts = daily_counts()
+    counts["2025-05-01":"2025-05-31"] = 0
+    assert limits.volume(counts, START).value == pytest.approx(1, abs=0.05)
+
+
 def test_a_missing_working_day_fails_and_is_dated():
     counts = daily_counts()
     counts["2025-06-11"] = 0
