@@ -1,6 +1,9 @@
 """Which of the register's raw inputs the features may read."""
 
+from collections.abc import Iterable
+
 from aml_pipeline.config.register import RegisterSettings
+from aml_pipeline.extracts.contract import name_key
 
 PARTIES = ("sender", "recipient")
 BANKS = ("sender_bank", "recipient_bank")
@@ -12,27 +15,26 @@ def doubted(register: RegisterSettings) -> list[str]:
     if register.outcomes_only:
         return []
     kept = register.columns.paper_keeps if register.recipe == "paper" else ()
-    return [entry for entry in register.columns.doubtful if entry not in kept]
+    return [entry for entry in register.columns.doubtful if not is_among(entry, kept)]
 
 
-def is_withheld(register: RegisterSettings, *names: str | None) -> bool:
+def is_among(name: str, names: Iterable[str]) -> bool:
+    """Names match here as they do in a file's header, whatever their case and spacing."""
+    return name_key(name) in map(name_key, names)
+
+
+def is_withheld(register: RegisterSettings, *names: str) -> bool:
     """Whether the input that goes by these names is dropped or doubted as a whole."""
-    return not {*register.features.drop, *doubted(register)}.isdisjoint(names)
+    return any(is_among(entry, names) for entry in (*register.features.drop, *doubted(register)))
 
 
-def masked_values(register: RegisterSettings, *names: str | None) -> list[str]:
+def masked_values(register: RegisterSettings, *names: str) -> list[str]:
     """The doubted values of the input that goes by these names."""
-    return sorted(
-        {
-            entry.removeprefix(f"{name}=")
-            for entry in doubted(register)
-            for name in names
-            if name is not None and entry.startswith(f"{name}=")
-        }
-    )
+    entries = (entry.partition("=") for entry in doubted(register))
+    return sorted({value.strip() for name, equals, value in entries if equals and is_among(name, names)})
 
 
-def is_usable(register: RegisterSettings, *names: str | None) -> bool:
+def is_usable(register: RegisterSettings, *names: str) -> bool:
     """Whether rows may be grouped by this input: a masked value would show in its group's figures."""
     return not is_withheld(register, *names) and not masked_values(register, *names)
 

@@ -16,7 +16,7 @@ def _party_topic(end: str) -> Topic:
         "rate_30d": "The same for 30 days.",
         "days_since_positive": f"Days since the {end}'s newest positive became known.",
         "days_of_positives": "Days since the oldest of its positives of 30 days became known.",
-        "positive_streak_days": "Days from its newest negative to its newest positive; below 0 if that is older.",
+        "positive_streak_days": "Days from its newest negative to its newest positive, within 30 days.",
         "positive_amount": "Mean amount of its positives of 30 days.",
         "amount_to_positive": "The amount over that mean.",
     }
@@ -56,7 +56,7 @@ def _neighbour_topic(end: str) -> Topic:
 _BOTH_ENDS = Topic(
     "both_ends_risk",
     {
-        f"both_ends_positives_{days}d": f"The lesser of the two ends' positives that became known in {days} days."
+        f"both_ends_positives_{days}d": f"The lesser of the two ends' positives of {days} days."
         for days in (30, 150)
     },
     (
@@ -92,7 +92,7 @@ def _topics(register: RegisterSettings) -> list[Topic]:
 
 FAMILY = Family(
     name="known_risk",
-    description="Positives known before the row's day, for its parties, their neighbours, its banks and route.",
+    description="Positives known before the row's day: of its parties, their neighbours, banks and route.",
     lookback_days=172,
     label_lookback_days=172,
     topics=_topics,

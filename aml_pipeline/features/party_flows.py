@@ -80,7 +80,8 @@ _THRESHOLD = Topic(
     | _windows("recipient_just_under", "Such payments to the recipient", (7,)),
     (
         "sender made {sender_just_under_7d:some payment} just under the reporting threshold in 7 days",
-        "recipient received {recipient_just_under_7d:some payment} just under the reporting threshold in 7 days",
+        "recipient received {recipient_just_under_7d:some payment} "
+        "just under the reporting threshold in 7 days",
         "{just_under_threshold:yes}the amount is just under the reporting threshold",
         "the amount is not just under the reporting threshold",
     ),
@@ -104,8 +105,10 @@ _CYCLES = Topic(
 _NETWORK = Topic(
     "shared_counterparties",
     {
-        "parallel_routes": "Other go-betweens from a payer of the sender to the recipient: first contacts, 10 days.",
-        "shared_payers": "Other senders who paid the recipient and another of the sender's: first contacts, 10 days.",
+        "parallel_routes": "Other go-betweens from a payer of the sender to the recipient, "
+        "among the first contacts of 10 days.",
+        "shared_payers": "Other senders that paid both the recipient and another recipient of the sender, "
+        "among the first contacts of 10 days.",
         "shared_links": "The same, counting each such other recipient.",
     },
     (

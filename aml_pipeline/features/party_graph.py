@@ -41,6 +41,8 @@ def _embed_parties(connection: "Connection", register: RegisterSettings, span: S
         edges = connection.sql(render("register/features/party_edges", month_start=start_of(month))).df()
         parties = sorted({*edges["source"], *edges["target"]})
         vectors, _ = embed(edges, register.graph, seed).lookup(parties)
+        # All vectors share one strong direction, which would make every cosine nearly 1.
+        vectors -= vectors.sum(axis=0) / max(len(parties), 1)
         columns = {
             "month_start": pa.repeat(start_of(month), len(parties)),
             "party": pa.array(parties, pa.string()),

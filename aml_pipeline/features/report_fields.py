@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from aml_pipeline.config.register import RegisterSettings
 from aml_pipeline.errors import Refusal
 from aml_pipeline.features.family import Family, Topic
-from aml_pipeline.features.inputs import BANKS, COUNTRIES, is_withheld, lacking, masked_values
+from aml_pipeline.features.inputs import BANKS, COUNTRIES, is_among, is_withheld, lacking, masked_values
 from aml_pipeline.features.wording import verbatim
 
 _ROLES = (*BANKS, *COUNTRIES, "reporter_type")
@@ -91,7 +91,7 @@ def check_drop(register: RegisterSettings) -> None:
     known = {name for descriptions in _TOPICS.values() for name in descriptions} - {"log_amount"}
     known |= {entry.given_as for entry in _inputs(register)} | {register.columns.amount}
     for name in register.features.drop:
-        if name not in known:
+        if not is_among(name, known):
             raise Refusal(
                 f"aml.toml: register.features.drop names {name!r}, which is not an input. "
                 f"The inputs are: {', '.join(sorted(known))}."

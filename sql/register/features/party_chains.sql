@@ -24,7 +24,7 @@ with reports as (
         {{ recipient }} as party,
         tick,
         max(amount) as amount,
-        count(*) as reports
+        count(tick) as reports
     from reports
     where {{ recipient }} is not null
     group by {{ recipient }}, tick
@@ -63,7 +63,7 @@ with reports as (
         tick,
         amount,
         fed_tick,
-        case when sender is not null then count(*) over {{ m.last_days("sender", 30) }} end as sent_30d,
+        case when sender is not null then count(tick) over {{ m.last_days("sender", 30) }} end as sent_30d,
         case when sender is not null then max(amount) over {{ m.earlier("sender", 7) }} end as sent_max_7d,
         recipient
     from {{ chain }}_fed

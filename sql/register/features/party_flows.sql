@@ -32,7 +32,7 @@ edges as (
         recent.sender,
         recent.recipient,
         recent.tick,
-        count(*) as reports,
+        count(recent.tick) as reports,
         sum(recent.amount) as total,
         max(recent.amount) as largest,
         count(case when recent.is_just_under then 1 end) as just_under,
@@ -98,7 +98,7 @@ states as (
 ),
 
 {{ end }}_repeats as (
-    select row_key, count(*) over {{ m.last_days(end ~ ", band", 7) }} as like_amounts
+    select row_key, count(tick) over {{ m.last_days(end ~ ", band", 7) }} as like_amounts
     from recent
     where {{ end }} is not null and band is not null and {{ m.since(span, 7) }}
     qualify {{ m.since(span) }}

@@ -10,7 +10,7 @@ with reports as (
         cast(1e6 * ln(1 + abs(cast(amount as double))) as bigint) as log_amount,
         {{ m.party("sender") }} as sender,
         {{ m.party("recipient") }} as recipient,
-        case when sender is not null and recipient is not null then hash(sender || chr(0) || recipient) end as pair
+        case when sender is not null and recipient is not null then hash(sender, recipient) end as pair
     from transactions
     where {{ m.within(span, 180) }}
 ),
@@ -20,7 +20,7 @@ with reports as (
     select
         {{ end }},
         report_day,
-        count(*) as reports,
+        count(tick) as reports,
         sum(amount) as total,
         sum(log_amount) as log_total,
         max(amount) as largest
@@ -63,7 +63,7 @@ with reports as (
     select
         row_key,
 {% for days in [1, 7, 30] %}
-        count(*) over {{ m.last_days(end, days) }} as {{ end }}_count_{{ days }}d,
+        count(tick) over {{ m.last_days(end, days) }} as {{ end }}_count_{{ days }}d,
         sum(amount) over {{ m.last_days(end, days) }} as {{ end }}_sum_{{ days }}d,
 {% endfor %}
         max(amount) over {{ m.last_days(end, 30) }} as {{ end }}_max_30d,
@@ -81,7 +81,7 @@ with reports as (
 
 {% endfor %}
 pair_days as (
-    select pair, report_day, count(*) as reports, sum(amount) as total
+    select pair, report_day, count(tick) as reports, sum(amount) as total
     from reports
     where pair in (select active.pair from reports as active where {{ m.since(span, 0, "active.tick") }})
     group by pair, report_day
@@ -103,9 +103,9 @@ pair_habits as (
 pair_history as (
     select
         row_key,
-        count(*) over {{ m.last_days("pair", 1) }} as pair_count_1d,
-        count(*) over {{ m.last_days("pair", 7) }} as pair_count_7d,
-        count(*) over {{ m.last_days("pair", 30) }} as pair_count_30d,
+        count(tick) over {{ m.last_days("pair", 1) }} as pair_count_1d,
+        count(tick) over {{ m.last_days("pair", 7) }} as pair_count_7d,
+        count(tick) over {{ m.last_days("pair", 30) }} as pair_count_30d,
         sum(amount) over {{ m.last_days("pair", 30) }} as pair_sum_30d
     from reports
     where pair is not null and {{ m.since(span, 30) }}

@@ -20,7 +20,7 @@ by_{{ key }} as (
     select
         row_key
 {% for days in windows %}
-        , count(*) over last_{{ days }}d as count_{{ days }}d
+        , count(tick) over last_{{ days }}d as count_{{ days }}d
         , sum(amount) over last_{{ days }}d as sum_{{ days }}d
         , max(amount) over last_{{ days }}d as max_{{ days }}d
 {% endfor %}
