@@ -123,7 +123,7 @@ def score_drift(scores: np.ndarray, validation: np.ndarray, weight: np.ndarray) 
         return not_judged("score_drift", "scores", f"it takes {FEWEST_ROWS} scores on each side")
     cut = np.quantile(validation, 1 - TOP_SHARE, weights=weight, method="inverted_cdf")
     usual, high = np.average(validation > cut, weights=weight), int((scores > cut).sum())
-    value, limit = _factor(high, usual * len(scores), 4)
+    value, limit = _factor(high, usual * len(scores), 3)
     message = (
         f"{high / len(scores):.1%} of the rows score above {cut:.2g}, against {usual:.1%} of the model's "
         f"validation rows: {_apart(value, limit)}."

@@ -88,7 +88,7 @@ def _omissions(register: RegisterSettings) -> Iterator[str]:
         )
     if register.features.drop:
         yield f"Inputs that the settings drop: {', '.join(register.features.drop)}."
-    yield from left_out(register)
+    yield from (sentence.removeprefix("Left out: ") for sentence in left_out(register))
     yield "Any column that the settings do not name."
 
 

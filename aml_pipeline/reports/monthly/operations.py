@@ -91,13 +91,13 @@ def data(section: Section, evidence: Evidence, *, named: bool) -> None:
 
 def settings(section: Section, evidence: Evidence) -> None:
     home = evidence.task.home
-    # Folders and interpreters say nothing of the model, and their paths may hold people's names.
-    places = {"inbox": True, "outcomes": {"inbox"}, "graph": {"python"}, "automation": True}
+    # Paths may hold people's names, and placeholders may be identifiers.
+    private = {"inbox": True, "outcomes": {"inbox"}, "graph": {"python"}, "columns": {"placeholders"}}
     tables: dict[str, Mapping[str, object]] = {
         "home": {"time_zone": home.settings.home.time_zone},
         "compute": {"seed": home.settings.compute.seed},
         "models": home.settings.models.model_dump(mode="json"),
-        "register": home.register.model_dump(mode="json", exclude=places),  # type: ignore[arg-type]
+        "register": home.register.model_dump(mode="json", exclude=private),  # type: ignore[arg-type]
     }
     rows = [row for name, table in tables.items() for row in _tables(name, table)]
     section.paragraph(
