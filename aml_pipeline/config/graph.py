@@ -20,6 +20,8 @@ class GraphSettings(Section):
     """Walks that start at each bank."""
     window: int = Field(10, ge=1, le=100)
     """Banks up to this many steps apart in a walk are drawn together."""
+    backward_weight: float = Field(0.5, ge=0, le=1)
+    """Native engine: what an edge weighs against its direction. At 0, walks turn back at dead ends only."""
     p: float = Field(1.0, ge=0.01, le=100)
     """The return parameter: above 1, a walk avoids stepping straight back."""
     q: float = Field(1.0, ge=0.01, le=100)

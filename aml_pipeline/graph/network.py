@@ -1,12 +1,22 @@
 """A table of edges as the numbered graph that both engines walk."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from aml_pipeline.graph.embedding import DIMENSIONS, Embedding
+
+
+def _merged(
+    sources: np.ndarray, targets: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One edge for each pair, sorted."""
+    # Lightest first, as a sum of floats depends on its order.
+    order = np.argsort(weights)
+    pairs, pair_of_edge = np.unique((sources << 32 | targets)[order], return_inverse=True)
+    return pairs >> 32, pairs & 0xFFFFFFFF, np.bincount(pair_of_edge, weights[order])
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,16 +42,20 @@ class Network:
         is_link = (ends[0] != ends[1]) & (ends >= 0).all(axis=0)
         linked = np.bincount(ends[:, is_link].ravel(), minlength=len(names)) > 0
         sources, targets = (np.cumsum(linked) - 1)[ends[:, is_link]]
-        # Also by weight, as a sum of floats depends on its order.
-        order = np.lexsort((weights[is_link], targets, sources))
-        _, firsts = np.unique((sources * len(names) + targets)[order], return_index=True)
-        return cls(
-            names=names[linked].tolist(),
-            loners=names[~linked].tolist(),
-            sources=sources[order][firsts],
-            targets=targets[order][firsts],
-            weights=np.add.reduceat(weights[is_link][order], firsts),
+        links = _merged(sources, targets, weights[is_link])
+        return cls(names[linked].tolist(), names[~linked].tolist(), *links)
+
+    def with_backward_edges(self, backward_weight: float) -> Self:
+        """Adds each edge reversed, at a part of its weight, or in full from a node that only receives."""
+        is_dead_end = np.bincount(self.sources, minlength=len(self.names)) == 0
+        backward = self.weights * np.where(is_dead_end[self.targets], 1, backward_weight)
+        used = backward > 0
+        sources, targets, weights = _merged(
+            np.concatenate([self.sources, self.targets[used]]),
+            np.concatenate([self.targets, self.sources[used]]),
+            np.concatenate([self.weights, backward[used]]),
         )
+        return replace(self, sources=sources, targets=targets, weights=weights)
 
     def embedding(self, vectors: np.ndarray) -> Embedding:
         """Names the vectors of the numbered nodes. Loners count as seen, and get zeros."""

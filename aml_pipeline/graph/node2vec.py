@@ -16,7 +16,7 @@ def embed(edges: pd.DataFrame, settings: GraphSettings, seed: int) -> Embedding:
     if not network.names:
         return network.embedding(np.empty((0, DIMENSIONS)))
     random = np.random.default_rng(seed)
-    walker = Walker(network, settings.p, settings.q)
+    walker = Walker(network.with_backward_edges(settings.backward_weight), settings.p, settings.q)
 
     def one_walk_per_node() -> np.ndarray:
         return walker.walk(random.permutation(len(network.names)), settings.walk_length, random)

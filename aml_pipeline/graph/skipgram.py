@@ -12,7 +12,7 @@ from aml_pipeline.graph.embedding import DIMENSIONS
 from aml_pipeline.graph.randomness import new_stream, uniform
 
 NEGATIVES_PER_PAIR = 5
-NEGATIVES_PER_WINDOW = 5
+NEGATIVES_PER_WINDOW = 8
 FIRST_RATE = 0.025
 LAST_RATE = 0.0001
 HUB_SHARE = 0.001
@@ -20,10 +20,8 @@ HUB_SHARE = 0.001
 
 _LOGIT_LIMIT = 8
 _STEPS_PER_LOGIT = 64
-_SIGMOID = 1 / (
-    1 + np.exp(-np.linspace(-_LOGIT_LIMIT, _LOGIT_LIMIT, 2 * _LOGIT_LIMIT * _STEPS_PER_LOGIT + 1))
-)
-_SIGMOID = _SIGMOID.astype(np.float32)
+_LOGITS = np.linspace(-_LOGIT_LIMIT, _LOGIT_LIMIT, 2 * _LOGIT_LIMIT * _STEPS_PER_LOGIT + 1)
+_SIGMOID = (1 / (1 + np.exp(-_LOGITS))).astype(np.float32)
 
 
 class SkipGram:
@@ -51,15 +49,29 @@ class SkipGram:
             self._noise,
             self._window,
             new_stream(self._random),
+            # Working space: allocating it in compiled code would lengthen the compile.
             np.empty(walks.shape[1], np.uint32),
             np.empty(2 * self._window + NEGATIVES_PER_WINDOW, np.uint32),
             np.empty(2 * self._window + NEGATIVES_PER_WINDOW, np.float32),
-            np.empty((2, DIMENSIONS), np.float32),
+            np.empty(DIMENSIONS, np.float32),
         )
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def _descend(vectors, contexts, walks, rates, keep, noise, window, stream, kept, others, steps, work):
+def _descend(
+    vectors: np.ndarray,
+    contexts: np.ndarray,
+    walks: np.ndarray,
+    rates: np.ndarray,
+    keep: np.ndarray,
+    noise: np.ndarray,
+    window: int,
+    stream: int,
+    kept: np.ndarray,
+    others: np.ndarray,
+    steps: np.ndarray,
+    before: np.ndarray,
+) -> None:
     for row in range(len(walks)):
         length = 0
         for column in range(walks.shape[1]):
@@ -69,6 +81,7 @@ def _descend(vectors, contexts, walks, rates, keep, noise, window, stream, kept,
         for centre in range(length):
             stream += 1
             reach = 1 + int(uniform(stream) * window)
+            # `others` lists the nodes of the window, then the negatives.
             pairs = 0
             for place in range(max(0, centre - reach), min(length, centre + reach + 1)):
                 others[pairs] = kept[place]
@@ -90,11 +103,11 @@ def _descend(vectors, contexts, walks, rates, keep, noise, window, stream, kept,
                 ]
                 steps[slot] = rate - rate * chance if slot < pairs else -push * chance
             for d in range(DIMENSIONS):
-                work[0, d] = vectors[node, d]
+                before[d] = vectors[node, d]
             for slot in range(count):
                 other = others[slot]
                 step = steps[slot]
                 for d in range(DIMENSIONS):
                     context = contexts[other, d]
                     vectors[node, d] += step * context
-                    contexts[other, d] = context + step * work[0, d]
+                    contexts[other, d] = context + step * before[d]

@@ -8,17 +8,11 @@ from aml_pipeline.graph.randomness import new_stream, uniform
 
 
 class Walker:
-    """Follows edges by weight. From a node that only receives, it steps back to one of the senders."""
+    """Follows edges by weight, in a network where one leaves every node."""
 
     def __init__(self, network: Network, p: float, q: float) -> None:
-        nodes = len(network.names)
-        into_sink = np.bincount(network.sources, minlength=nodes)[network.targets] == 0
-        sources = np.concatenate([network.sources, network.targets[into_sink]])
-        targets = np.concatenate([network.targets, network.sources[into_sink]])
-        weights = np.concatenate([network.weights, network.weights[into_sink]])
-        order = np.lexsort((targets, sources))
-        sources, weights = sources[order], weights[order]
-        self._targets = targets[order].astype(np.int32)
+        nodes, sources, weights = len(network.names), network.sources, network.weights
+        self._targets = network.targets.astype(np.int32)
         self._offsets = np.searchsorted(sources, np.arange(nodes + 1))
         self._biases = np.array([1 / p, 1, 1 / q])
 
