@@ -163,6 +163,17 @@ def withdraw(name: str, undo: bool) -> None:
 
 @aml.command()
 @home_option
+@click.option("--paper-recipe", is_flag=True, help="Add the paper's own recipe. It is many times slower.")
+def study(paper_recipe: bool) -> None:
+    """Compare estimators and inputs on a chronological hold-out, and write the report."""
+    home = _entered_home()
+    from aml_pipeline.commands import study
+
+    study.study(home, paper_recipe)
+
+
+@aml.command()
+@home_option
 def ui() -> None:
     """Serve Dagster, with its sensor and schedule, and MLflow on loopback."""
     home = _entered_home()

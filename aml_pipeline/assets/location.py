@@ -9,6 +9,7 @@ from aml_pipeline.assets.extracts import extracts_asset
 from aml_pipeline.assets.factory import assets_of
 from aml_pipeline.assets.instance import store_resource
 from aml_pipeline.assets.jobs import MONTH, jobs_of
+from aml_pipeline.assets.study import study_jobs
 from aml_pipeline.home import Home
 from aml_pipeline.pipelines import all_steps
 from aml_pipeline.store.engine import engine_config
@@ -25,7 +26,7 @@ def definitions_of(home: Home) -> dg.Definitions:
             schedules.append(retraining_schedule(home, next(job for job in jobs if job.name == MONTH)))
     return dg.Definitions(
         assets=assets,
-        jobs=[*jobs, *([alert_study_job(home)] if home.settings.alerts else [])],
+        jobs=[*jobs, *study_jobs(home), *([alert_study_job(home)] if home.settings.alerts else [])],
         sensors=sensors,
         schedules=schedules,
         resources={

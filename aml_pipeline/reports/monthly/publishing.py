@@ -11,7 +11,7 @@ from aml_pipeline.reports.monthly.evidence import Evidence
 from aml_pipeline.reports.page import Page
 from aml_pipeline.tracking.tracker import Tracker
 
-_SYNTHETIC = (
+SYNTHETIC = (
     "Synthetic data. These figures show that the product runs, and are no evidence of how well it finds "
     "laundering."
 )
@@ -49,7 +49,7 @@ def report(evidence: Evidence, *, named: bool) -> Page:
     page = Page(
         "Monthly report and model card",
         subtitle if named else f"{subtitle} This copy leaves out names and free text.",
-        _SYNTHETIC if home.settings.home.synthetic else None,
+        SYNTHETIC if home.settings.home.synthetic else None,
     )
     card.summary(page.section("Summary"), evidence)
     card.model_card(page.section("Model card"), evidence)

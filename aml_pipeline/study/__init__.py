@@ -1,0 +1,1 @@
+"""The hold-out study: the production features, fits and metrics on one chronological split."""
