@@ -1,5 +1,15 @@
 -- Money in and out of both ends, their counterparties, structuring, and the shapes that a row completes.
 {% import "register/features/macros.sql" as m %}
+{% set half = 2 ** 32 %}
+{% set counts = {
+    "new_%s_1d": ("new_contacts", 1),
+    "new_%s_7d": ("new_contacts", 7),
+    "new_%s_30d": ("new_contacts", 30),
+    "%s_count_7d": ("reports", 7),
+    "%s_count_30d": ("reports", 30),
+    "under_%s_7d": ("just_under", 7),
+    "%s_edges": ("1", 10),
+} %}
 with reports as (
     select
         row_key,
@@ -44,24 +54,23 @@ edges as (
     group by recent.sender, recent.recipient, recent.tick
 ),
 
--- Each edge twice, once as each of its ends sees it. The other direction's columns are null.
+-- Each edge twice, once as each of its ends sees it. Windows are the dearest step, so a count in and a count
+-- out share one: what comes in is counted in the upper half of an integer.
 legs as (
     select
-        sender as party, recipient as counterparty, tick, true as is_out, is_contact, new_contacts,
-        null as in_reports, null as in_total, null as in_largest, 0 as new_in, 0 as under_in,
-        reports as out_reports, total as out_total, new_contacts as new_out, just_under as under_out
+        sender as party, recipient as counterparty, tick, true as is_out, is_contact, new_contacts, reports, just_under,
+        1 as unit, null as in_total, null as in_largest, total as out_total
     from edges
     where sender is not null
     union all
     select
-        recipient as party, sender as counterparty, tick, false as is_out, is_contact, new_contacts,
-        reports as in_reports, total as in_total, largest as in_largest, new_contacts as new_in, just_under as under_in,
-        null as out_reports, null as out_total, 0 as new_out, 0 as under_out
+        recipient as party, sender as counterparty, tick, false as is_out, is_contact, new_contacts, reports, just_under,
+        {{ half }} as unit, total as in_total, largest as in_largest, null as out_total
     from edges
     where recipient is not null
 ),
 
-states as (
+windowed as (
     select
         party,
         counterparty,
@@ -69,24 +78,27 @@ states as (
         is_out,
         is_contact,
         new_contacts,
-{% for days in [1, 7, 30] %}
-        cast(sum(new_in) over {{ m.last_days("party", days) }} as float) as new_in_{{ days }}d,
-        cast(sum(new_out) over {{ m.last_days("party", days) }} as float) as new_out_{{ days }}d,
-        cast(coalesce(sum(in_total) over {{ m.last_days("party", days) }}, 0) as double) as in_sum_{{ days }}d,
+{% for name, (measure, days) in counts.items() %}
+        cast(sum(unit * {{ measure }}) over {{ m.last_days("party", days) }} as bigint) as {{ name | format("both") }},
 {% endfor %}
-{% for days in [7, 30] %}
-        cast(coalesce(sum(in_reports) over {{ m.last_days("party", days) }}, 0) as float) as in_count_{{ days }}d,
-        cast(coalesce(sum(out_reports) over {{ m.last_days("party", days) }}, 0) as float) as out_count_{{ days }}d,
+{% for days in [1, 7, 30] %}
+        cast(coalesce(sum(in_total) over {{ m.last_days("party", days) }}, 0) as double) as in_sum_{{ days }}d,
 {% endfor %}
         cast(coalesce(sum(out_total) over {{ m.last_days("party", 7) }}, 0) as double) as out_sum_7d,
         max(in_largest) over {{ m.last_days("party", 3) }} as in_max_3d,
-        max(case when not is_out then tick end) over {{ m.last_days("party", 30) }} as last_in,
-        sum(under_in) over {{ m.last_days("party", 7) }} as under_in_7d,
-        sum(under_out) over {{ m.last_days("party", 7) }} as under_out_7d,
-        count(case when is_out then 1 end) over {{ m.last_days("party", 10) }} as out_edges,
-        count(case when not is_out then 1 end) over {{ m.last_days("party", 10) }} as in_edges
+        max(case when not is_out then tick end) over {{ m.last_days("party", 30) }} as last_in
     from legs
     qualify {{ m.since(span, 10) }}
+),
+
+states as (
+    select
+        *
+{% for name in counts %}
+        , {{ name | format("both") }} // {{ half }} as {{ name | format("in") }}
+        , {{ name | format("both") }} % {{ half }} as {{ name | format("out") }}
+{% endfor %}
+    from windowed
 ),
 
 {% for end, other in [("sender", "recipient"), ("recipient", "sender")] %}
