@@ -13,7 +13,7 @@ from aml_pipeline.triage.alerts import Alerts
 from aml_pipeline.triage.closure import closure_on_held_out
 from aml_pipeline.triage.folds import hold_out
 from aml_pipeline.triage.model import TriageModel
-from aml_pipeline.triage.recipe import Recipe
+from aml_pipeline.triage.recipe import DEFAULT, Recipe
 from aml_pipeline.triage.search import Experiment, Search
 from aml_pipeline.triage.validation import CrossValidation, resampled
 
@@ -45,7 +45,7 @@ def search_and_measure(
     searched, held_out = map(alerts.take, hold_out(alerts.table, kind, settings.held_out_share, options.seed))
     validation = CrossValidation(searched, kind, options, folder)
     search = Search(validation, settings, report)
-    recipes = {"accepted": search.run(), "default": Recipe().within(searched.families)}
+    recipes = {"accepted": search.run(), "default": DEFAULT.within(searched.families)}
     models = {name: TriageModel.fit(searched, r, validation.blend(r), options) for name, r in recipes.items()}
     scores = {name: model.score(held_out) for name, model in models.items()}
     draws = resampled(held_out.table, scores)

@@ -15,9 +15,7 @@ SYNTHETIC = (
 
 def alert_settings(home: Home) -> AlertSettings:
     if home.settings.alerts is None:
-        raise Refusal(
-            f"{home.root / 'aml.toml'} has no [alerts] table. Add one, or try `aml alerts demo`."
-        )
+        raise Refusal(f"{home.root / 'aml.toml'} has no [alerts] table. Add one, or try `aml alerts demo`.")
     return home.settings.alerts
 
 

@@ -37,12 +37,20 @@ PROFILE_FAMILIES = {
 FAMILIES = HISTORY_FAMILIES | {"date": "Alert date"} | FITTED_HISTORY_FAMILIES | PROFILE_FAMILIES
 BASELINE_FAMILIES = ("amounts", "rhythm", "numbers", "flags", "categories")
 """Where the search starts."""
-DEFAULT_FAMILIES = (*HISTORY_FAMILIES, "numbers", "flags", "categories", "notes")
 
 LEADER = "lightgbm"
 """The member that every recipe has, and that judges feature families."""
 MEMBER_SETTINGS: dict[str, tuple[int | None, dict[str, Any]]] = {
-    LEADER: (250, {"learning_rate": 0.03, "num_leaves": 8, "min_data_in_leaf": 30, "feature_fraction": 0.3}),
+    LEADER: (
+        250,
+        {
+            "learning_rate": 0.035,
+            "num_leaves": 8,
+            "feature_fraction": 0.5,
+            "lambda_l2": 30,
+            "min_data_in_leaf": 30,
+        },
+    ),
     "xgboost": (250, {"eta": 0.03, "max_depth": 3}),
     "catboost": (300, {"learning_rate": 0.05, "depth": 4}),
     "random_forest": (150, {"max_depth": 10, "min_samples_leaf": 15, "max_samples": 0.5}),
@@ -53,7 +61,7 @@ MEMBER_SETTINGS: dict[str, tuple[int | None, dict[str, Any]]] = {
 
 @dataclass(frozen=True)
 class Recipe:
-    families: tuple[str, ...] = DEFAULT_FAMILIES
+    families: tuple[str, ...]
     members: tuple[str, ...] = (LEADER,)
     tuned: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """By member, what is laid over its `MEMBER_SETTINGS`."""
@@ -89,3 +97,7 @@ class Recipe:
     def accepted(cls, path: Path) -> Self | None:
         """What the last study left in `path`, if there was one."""
         return cls.from_dict(json.loads(path.read_text(encoding="utf-8"))) if path.exists() else None
+
+
+DEFAULT = Recipe((*HISTORY_FAMILIES, "numbers", "flags", "categories", "notes"), (LEADER, "catboost"))
+"""What ranks alerts until a study has accepted another recipe."""

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from aml_pipeline.config.alerts import AlertStudySettings
 from aml_pipeline.triage import tuning
-from aml_pipeline.triage.recipe import BASELINE_FAMILIES, FAMILIES, LEADER, Recipe
+from aml_pipeline.triage.recipe import BASELINE_FAMILIES, DEFAULT, FAMILIES, LEADER, Recipe
 from aml_pipeline.triage.validation import SCORING_REPEATS, CrossValidation
 
 AVERAGED_SEEDS = 3
@@ -54,7 +54,7 @@ class Search:
         self._validation, self._settings, self._report = validation, settings, report
         self._available = validation.alerts.families
         baseline = Recipe(BASELINE_FAMILIES).within(self._available)
-        self.recipe = baseline if baseline.families else Recipe().within(self._available)
+        self.recipe = baseline if baseline.families else Recipe(DEFAULT.families).within(self._available)
         self.ledger: list[Experiment] = []
 
     def run(self) -> Recipe:

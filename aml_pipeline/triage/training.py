@@ -13,18 +13,18 @@ from aml_pipeline.triage.folds import fitting_folds
 from aml_pipeline.triage.loading import fit_options, load_alerts
 from aml_pipeline.triage.model import TriageModel
 from aml_pipeline.triage.places import EXPERIMENT, accepted_recipe_file, alert_settings, model_folder
-from aml_pipeline.triage.recipe import Recipe
+from aml_pipeline.triage.recipe import DEFAULT, Recipe
 from aml_pipeline.triage.validation import CrossValidation, OutOfFold, auc_interval
 
 
 def alert_model(task: Task) -> Result:
     home, options = task.home, fit_options(task.home)
     accepted = Recipe.accepted(accepted_recipe_file(home))
-    alerts = _labelled(task, accepted or Recipe())
+    alerts = _labelled(task, accepted or DEFAULT)
     recipe = accepted.within(alerts.families) if accepted else None
     # The settings may since have taken away all that the study chose.
     origin = "accepted" if recipe and recipe.families else "default"
-    recipe = recipe if recipe and recipe.families else Recipe().within(alerts.families)
+    recipe = recipe if recipe and recipe.families else DEFAULT.within(alerts.families)
     kind = fitting_folds(alert_settings(home))
     validation = CrossValidation(alerts, kind, options)
     judged = validation.out_of_fold(recipe)

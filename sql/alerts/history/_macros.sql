@@ -24,5 +24,5 @@ case when {{ date }} = date_trunc('day', {{ date }}) then {{ date }} + to_micros
 {% macro deviation(condition) %}
 case when {{ count(condition) }} > 1 then sqrt(greatest(
     {{ mean('square_sum', condition) }} / 1e6 - pow({{ mean('amount_sum', condition) }}, 2), 0
-)) end
+) * {{ count(condition) }} / ({{ count(condition) }} - 1)) end
 {%- endmacro %}

@@ -1,4 +1,4 @@
--- Money passed on or cashed out soon after it came in. Similar amounts differ by a tenth of a level at most.
+-- Money passed on (within a tenth of a level) or cashed out soon after it came in, and amounts that repeat.
 {% import "alerts/history/_macros.sql" as m %}
 {% set reach, similar = 72 * 3600, 1000 %}
 with flows as (
@@ -47,6 +47,23 @@ counts as (
     group by alert
 ),
 
+uses as (
+    select alert, count(*) as n
+    from placed
+    where not is_burst
+    group by alert, amount
+),
+
+repeats as (
+    select
+        alert,
+        1 - count(*) / sum(n) as repeating_share,
+        count(*) filter (where n = 1) as used_once,
+        max(n) as most_uses
+    from uses
+    group by alert
+),
+
 balances as (
     select
         alert,
@@ -68,9 +85,13 @@ behaviour as (
         coalesce(cashed_{{ hours }}, 0) as {{ m.name('behaviour', 'cash withdrawals within %d h of a receipt' % hours) }},
     {% endif %}
 {% endfor %}
+        repeating_share as {{ m.name('behaviour', 'share of transactions that repeat an amount') }},
+        used_once as {{ m.name('behaviour', 'number of amounts used once') }},
+        most_uses as {{ m.name('behaviour', 'most uses of one amount') }},
         incoming_share as {{ m.name('behaviour', 'incoming share of turnover') }},
         alert
     from balances
+    inner join repeats using (alert)
     left join counts using (alert)
 )
 

@@ -25,21 +25,50 @@ gaps as (
         max(seconds_before) / {{ m.day }} as oldest,
         sum(gap) / count(gap) as mean_gap,
         sum(gap * gap) / count(gap) as mean_square_gap,
-        max(gap) as longest_gap
+        max(gap) as longest_gap,
+        -- As many pairs would share a day if the transactions fell at random over the history.
+        count(*) * (count(*) - 1) / (1 + (max(seconds_before) - min(seconds_before)) / {{ m.day }}) as chance_pairs
     from steps
     group by alert
 ),
 
 days as (
-    select alert, count(*) as n
+    select
+        alert,
+        (seconds_before + {{ m.day - 1 }}) // {{ m.day }} as days_before,
+        count(*) as n,
+        count(*) filter (where is_incoming) as incoming
     from placed
     where not is_burst
-    group by alert, (seconds_before + {{ m.day - 1 }}) // {{ m.day }}
+    group by 1, 2
+),
+
+weeks as (
+    select
+        alert,
+        sum(n) as n,
+        count(*) as active_days,
+        count(*) filter (where n > 1) as busy_days,
+        sum(n * (n - 1)) as pairs,
+        max(n) as busiest,
+        max(incoming) as most_incoming,
+        max(n - incoming) as most_outgoing
+    from days
+    group by alert, days_before // 7
 ),
 
 activity as (
-    select alert, count(*) as active_days, max(n) as busiest
-    from days
+    select
+        alert,
+        sum(active_days) as active_days,
+        sum(busy_days) as busy_days,
+        sum(pairs) as same_day_pairs,
+        max(busiest) as busiest,
+        max(most_incoming) as most_incoming,
+        max(most_outgoing) as most_outgoing,
+        max(n) as busiest_week,
+        max(n) / (sum(n) / count(*)) as peak
+    from weeks
     group by alert
 ),
 
@@ -50,6 +79,13 @@ rhythm as (
         n / active_days as {{ m.name('rhythm', 'transactions per active day') }},
         n / greatest(oldest, 1) as {{ m.name('rhythm', 'transactions per day') }},
         busiest as {{ m.name('rhythm', 'transactions on the busiest day') }},
+        most_incoming as {{ m.name('rhythm', 'most receipts on one day') }},
+        most_outgoing as {{ m.name('rhythm', 'most payments on one day') }},
+        busy_days / active_days as {{ m.name('rhythm', 'share of active days with several transactions') }},
+        (same_day_pairs + 1) / (chance_pairs + 1) as {{ m.name('rhythm', 'bunching on single days, against chance') }},
+        (same_day_pairs - chance_pairs) / sqrt(chance_pairs + 1) as {{ m.name('rhythm', 'strength of bunching on single days') }},
+        busiest_week as {{ m.name('rhythm', 'transactions in the busiest week') }},
+        peak as {{ m.name('rhythm', 'busiest week over the mean active week') }},
         mean_gap / 3600 as {{ m.name('rhythm', 'mean gap in hours') }},
         sqrt(abs(mean_square_gap - mean_gap * mean_gap)) / 3600 as {{ m.name('rhythm', 'deviation of gaps in hours') }},
         longest_gap / 3600 as {{ m.name('rhythm', 'longest gap in hours') }},
