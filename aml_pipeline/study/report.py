@@ -50,18 +50,22 @@ def _summary(section: Section, findings: Findings, tables: Tables) -> None:
     section.facts(
         {
             "Ensemble PR-AUC": ensemble["pr_auc"],
-            "95% interval": f"{ensemble['pr_auc_low']:.3f} to {ensemble['pr_auc_high']:.3f}",
             "ROC-AUC": ensemble["roc_auc"],
-            "Recall in each day's top 5%": display(recalls[ENSEMBLE, 0.05], ".0%"),
+            "Recall, daily top 5%": display(recalls[ENSEMBLE, 0.05], ".0%"),
             "Test positives": tables["split"]["positives"].iloc[-1],
         }
     )
-    found = [_clear_gaps("Against the ensemble", tables["differences"], "estimator")]
+    found = [
+        f"The ensemble's PR-AUC has a 95% interval of {ensemble['pr_auc_low']:.3f} to "
+        f"{ensemble['pr_auc_high']:.3f}.",
+        _clear_gaps("Estimators against the ensemble", tables["differences"], "estimator"),
+    ]
     for context, rows in tables["bank_controls"].groupby("beside") if "bank_controls" in tables else ():
-        found.append(_clear_gaps(f"Against bank embeddings, beside {str(context).lower()}", rows, "banks_as"))
-    found.append(_clear_gaps("On adding a group of features", tables["ablation"], "inputs"))
+        subject = f"Controls against bank embeddings, beside {str(context).lower()}"
+        found.append(_clear_gaps(subject, rows, "banks_as"))
+    found.append(_clear_gaps("Adding a group of features", tables["ablation"], "inputs"))
     if "doubtful_columns" in tables:
-        found.append(_clear_gaps("With a doubtful column", tables["doubtful_columns"], "input"))
+        found.append(_clear_gaps("Adding a doubtful column", tables["doubtful_columns"], "input"))
     models = findings.holdout.home.settings.models
     if sizes := [f"{name} = {size}" for name in ("rounds", "epochs") if (size := getattr(models, name))]:
         found.append(f"The settings override each recipe's own sizes: {', '.join(sizes)}.")
@@ -70,11 +74,11 @@ def _summary(section: Section, findings: Findings, tables: Tables) -> None:
 
 def _clear_gaps(subject: str, rows: pd.DataFrame, name: str) -> str:
     clear = [
-        f"clearly {verdict}: {', '.join(names.str.removeprefix('+ '))}"
+        f"clearly {verdict} for {', '.join(names.str.removeprefix('+ '))}"
         for verdict in ("better", "worse")
         if "verdict" in rows and len(names := rows.loc[rows["verdict"] == verdict, name])
     ]
-    return f"{subject}, {'; '.join(clear) or 'no gap is larger than chance explains'}."
+    return f"{subject}: {'; '.join(clear) or 'no gap is larger than chance explains'}."
 
 
 def _split(section: Section, findings: Findings) -> None:
@@ -90,7 +94,7 @@ def _split(section: Section, findings: Findings) -> None:
     )
     section.bullets(
         [
-            f"Every fit stands at {display(split.test_start)}. It sees the labels known by then, of rows "
+            f"Every fit is made as of {display(split.test_start)}. It sees the labels known by then, of rows "
             f"reported before {display(split.due_before)} ({register.label_delay_days} days earlier).",
             f"{learnt} The calibration, the blending weights and the threshold come from validation alone.",
             f"Fits read every due positive and {holdout.sampling_rate(register):.0%} of the due negatives. "
@@ -122,7 +126,7 @@ def _estimators(section: Section, tables: Tables) -> None:
             for name in (ENSEMBLE, *names)
         ]
         section.chart(lines(f"The ensemble and {title}", series, x_label="Recall", y_label="Precision"))
-    section.chart(horizontal_bars("Blending weights", weights))
+    section.chart(horizontal_bars("Blending weights", weights, value_format=".3f"))
 
 
 def _gaps(section: Section, tables: Tables) -> None:
@@ -172,13 +176,15 @@ def _ablation(section: Section, findings: Findings, tables: Tables) -> None:
         "graph adds something only if they are worse than the embeddings. Aggregates by bank stay in every "
         "row. The last row has the categories and as many dimensions as the recipe keeps."
     )
-    show(section, tables["bank_controls"], "The gap is to the embeddings beside the same features")
+    for context, rows in tables["bank_controls"].groupby("beside"):
+        caption = f"Beside {str(context).lower()}. The gap is to the embeddings"
+        show(section, rows.drop(columns=["beside", "roc_auc"]), caption)
 
 
 def _importance(section: Section, tables: Tables) -> None:
     section.paragraph(
-        f"TreeSHAP for CatBoost, on at most {EXPLAINED_ROWS:,} test rows drawn at random: by how much a column "
-        "or a whole family moves a row's log-odds, on average."
+        f"TreeSHAP for CatBoost, on at most {EXPLAINED_ROWS:,} test rows drawn at random: by how much a "
+        "column or a whole family moves a row's log-odds, on average."
     )
     values = tables["importance"].set_index(["level", "name"])["mean_absolute_shap"]
     section.chart(
@@ -216,7 +222,7 @@ def _errors(section: Section, tables: Tables) -> None:
 
 def _paper_recipe(section: Section, findings: Findings, tables: Tables) -> None:
     if "paper" not in findings.blends:
-        section.paragraph("Not run. `aml study --paper-recipe` adds it, on the same split.")
+        section.paragraph("Not run. To add it on the same split, run: aml study --paper-recipe")
         return
     columns = {
         recipe: findings.fits[f"{recipe}_catboost"].facts["offered_columns"] for recipe in findings.blends

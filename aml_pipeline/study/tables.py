@@ -163,10 +163,11 @@ def _missed_positives(findings: Findings) -> pd.DataFrame:
     if caught.all() or not caught.any():
         return pd.DataFrame()
 
-    def compare(measure: str, values: pd.Series, statistic: str) -> dict[str, Any]:
+    def compare(meaning: str, values: pd.Series, statistic: str) -> dict[str, Any]:
         known = values.notna().to_numpy()
         return {
-            "measure": measure,
+            "column": values.name,
+            "meaning": meaning,
             "statistic": statistic,
             "caught": values[caught].dropna().agg(statistic),
             "missed": values[~caught].dropna().agg(statistic),
@@ -193,7 +194,12 @@ def _missed_positives(findings: Findings) -> pd.DataFrame:
     ]
     others = [row for row in others if row["missed_is_higher"] is not None]
     others.sort(key=lambda row: -abs(row["missed_is_higher"] - 0.5))
-    return pd.DataFrame([*fixed, *others[:_FEATURES_COMPARED]])
+    # One from each topic, or the list would be one aggregate over several windows.
+    topics = {feature.name: feature.topic for feature in active_features(register)}
+    leads: dict[str, dict[str, Any]] = {}
+    for row in others:
+        leads.setdefault(topics[row["column"]], row)
+    return pd.DataFrame([*fixed, *list(leads.values())[:_FEATURES_COMPARED]])
 
 
 def _recipes(findings: Findings, judge: Judge) -> pd.DataFrame:
