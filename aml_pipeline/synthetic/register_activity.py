@@ -72,6 +72,7 @@ def everyday_rows(world: World, month: int, count: int, random: np.random.Genera
 class Circles:
     """Groups of customers that each repeat one pattern."""
 
+    world: World
     casts: np.ndarray
     patterns: np.ndarray
     peak_months: np.ndarray
@@ -100,7 +101,7 @@ class Circles:
         banks = np.column_stack([hub_banks, local_banks, foreign_banks, foreign_banks])
         # Launderers borrow quiet accounts; an honest firm is as busy as any.
         casts = world.customers(banks, random.random(banks.shape) ** (0.3 if is_criminal else 1))
-        return cls(casts, patterns, peak_months, is_criminal)
+        return cls(world, casts, patterns, peak_months, is_criminal)
 
     def episodes(self, month: int, count: int, random: np.random.Generator) -> pd.DataFrame:
         """`count` runs of a pattern, one after the other. A ring lasts a few months, a firm all year."""
@@ -112,7 +113,7 @@ class Circles:
         )
         rows = pd.DataFrame(
             {
-                "circle": circles,
+                "episode": np.arange(count),
                 "pattern": self.patterns[circles],
                 "start": _business_hours(month, count, random, spare_days=2),
                 "pace": random.lognormal(0.3 if self.is_criminal else 1.6, 0.8, count),
@@ -122,8 +123,11 @@ class Circles:
         spread = 0.01 if self.is_criminal else 0.08
         tenge = rows["total"] * rows["part"] * random.lognormal(0, spread, len(rows))
         just_under = REPORTING_THRESHOLD * random.uniform(0.9 if self.is_criminal else 0.7, 1, len(rows))
-        casts = self.casts[rows["circle"]]
-        ends = np.take_along_axis(casts, rows[["payer", "payee"]].to_numpy(), axis=1)
+        # Launderers keep to their banks but change most accounts each time; a firm seldom does.
+        casts = self.casts[circles]
+        others = self.world.customers(self.world.bank_of(casts), random.random(casts.shape) ** 0.5)
+        casts = np.where(random.random(casts.shape) < (0.65 if self.is_criminal else 0.15), others, casts)
+        ends = np.take_along_axis(casts[rows["episode"]], rows[["payer", "payee"]].to_numpy(), axis=1)
         return pd.DataFrame(
             {
                 "sender": ends[:, 0],

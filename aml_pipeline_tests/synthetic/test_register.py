@@ -4,7 +4,9 @@ import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from aml_pipeline.errors import Refusal
+from aml_pipeline.extracts.ingest import take_in
 from aml_pipeline.synthetic.register import write_register
+from aml_pipeline_tests.homes import make_home
 
 STATE = "MESS_OPER_STATUS_CODE"
 TIME_FORMAT = "%d.%m.%Y %H:%M:%S"
@@ -109,3 +111,13 @@ def test_the_seed_fixes_the_bytes(tmp_path):
 def test_too_few_rows_are_refused(tmp_path):
     with pytest.raises(Refusal, match="at least 1,000"):
         write_register(tmp_path, 999)
+
+
+def test_the_fm1_preset_takes_in_every_row(tmp_path):
+    home = make_home(tmp_path, register={"preset": "fm1", "first_month": "2025-01"})
+    for path in write_register(home.root / "inbox", 3_000)[1:]:
+        path.unlink()
+
+    (january,) = take_in(home).accepted
+
+    assert (january.accepted, january.rejected) == (3_000 * 31 // 365, 0)
