@@ -99,7 +99,10 @@ def _descend(
                 for d in range(DIMENSIONS):
                     logit += vectors[node, d] * contexts[other, d]
                 chance = _SIGMOID[
-                    int((min(max(logit, -_LOGIT_LIMIT), _LOGIT_LIMIT) + _LOGIT_LIMIT) * _STEPS_PER_LOGIT)
+                    int(
+                        (min(max(float(logit), -_LOGIT_LIMIT), _LOGIT_LIMIT) + _LOGIT_LIMIT)
+                        * _STEPS_PER_LOGIT
+                    )
                 ]
                 steps[slot] = rate - rate * chance if slot < pairs else -push * chance
             for d in range(DIMENSIONS):

@@ -157,4 +157,4 @@ def laundering_rows(
 
 
 def crosses_border(world: World, rows: pd.DataFrame) -> np.ndarray:
-    return world.is_abroad(rows[["sender", "recipient"]].to_numpy()).any(axis=1)
+    return world.is_abroad(rows["sender"].to_numpy()) | world.is_abroad(rows["recipient"].to_numpy())
