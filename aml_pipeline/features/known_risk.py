@@ -67,24 +67,33 @@ _BOTH_ENDS = Topic(
 )
 
 
-def _group_topic(group: str) -> Topic:
-    which = GROUPS[group].which
-    return Topic(
-        f"{group}_risk",
-        {
+_SUBJECTS = {
+    "banks": ("bank_pair", "sender_bank", "recipient_bank"),
+    "countries": ("country_pair",),
+    "reporter": ("reporter_type",),
+}
+
+
+def _group_topic(subject: str, groups: list[str]) -> Topic:
+    descriptions, wordings = {}, []
+    for group in groups:
+        which = GROUPS[group].which
+        descriptions |= {
             f"{group}_positives_150d": f"Positives {which} that became known in 150 days.",
             f"{group}_rate_150d": f"Positives over 20 + labels, {which}, that became known in 150 days.",
             f"{group}_rate_30d": "The same for 30 days.",
-        },
-        (
-            f"{{{group}_positives_150d:count report}} {which} found suspicious in 150 days",
-            f"there is no record of reports {which}",
-        ),
-    )
+        }
+        wordings.append(f"{{{group}_positives_150d:some report}} {which} found suspicious in 150 days")
+    fallback = f"no report found suspicious in 150 days is on record for its {subject}"
+    return Topic(f"{subject}_risk", descriptions, (*wordings, fallback))
 
 
 def _topics(register: RegisterSettings) -> list[Topic]:
-    groups = [_group_topic(group) for group in usable_groups(register)]
+    groups = [
+        _group_topic(subject, usable)
+        for subject, members in _SUBJECTS.items()
+        if (usable := [group for group in members if group in usable_groups(register)])
+    ]
     if lacking(register, PARTIES):
         return groups
     return [*map(_party_topic, PARTIES), _BOTH_ENDS, *map(_neighbour_topic, PARTIES), *groups]

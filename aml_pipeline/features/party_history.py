@@ -13,7 +13,7 @@ def _topics(end: str, verb: str) -> list[Topic]:
         | {f"{end}_sum_{days}d": f"Total of {theirs} in {period}." for days, period in PERIODS.items()}
         | {
             f"{end}_max_30d": f"Largest of {theirs} in 30 days.",
-            f"{end}_count_150d": f"Number of {theirs} in the 150 days before this one.",
+            f"{end}_count_150d": f"Number of {theirs} in the 150 days before this day.",
             f"{end}_idle_hours": f"Hours since the last earlier one of {theirs}, within 30 days.",
         },
         (
@@ -26,7 +26,7 @@ def _topics(end: str, verb: str) -> list[Topic]:
     habit = Topic(
         f"{end}_habit",
         {
-            f"{end}_mean_150d": f"Mean of {theirs} in the 150 days before this one.",
+            f"{end}_mean_150d": f"Mean of {theirs} in the 150 days before this day.",
             f"{end}_amount_to_mean": "The amount over that mean.",
             f"{end}_amount_to_typical": f"1 + the amount, over the geometric mean of 1 + each of {theirs}.",
             f"{end}_amount_to_max": f"The amount over the largest of {theirs} in those 150 days.",
@@ -50,7 +50,7 @@ _PAIR = Topic(
     }
     | {
         "pair_sum_30d": "Their total in 30 days.",
-        "pair_count_150d": "Payments from this sender to this recipient in the 150 days before this one.",
+        "pair_count_150d": "Payments from this sender to this recipient in the 150 days before this day.",
         "pair_idle_days": "Days since the last of those.",
         "pair_days_known": "Days since the first of those.",
         "pair_amount_to_mean": "The amount over the mean of those.",

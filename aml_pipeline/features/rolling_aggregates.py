@@ -14,10 +14,11 @@ class Group(NamedTuple):
     """Completes "the reports ..."."""
 
 
+# The narrowest comes first, since a reason names the first that a row has.
 GROUPS = {
+    "bank_pair": Group(BANKS, "between these banks"),
     "sender_bank": Group(("sender_bank",), "from the sender's bank"),
     "recipient_bank": Group(("recipient_bank",), "to the recipient's bank"),
-    "bank_pair": Group(BANKS, "between these banks"),
     "country_pair": Group(COUNTRIES, "between these countries"),
     "reporter_type": Group(("reporter_type",), "from this type of reporter"),
 }
@@ -37,27 +38,27 @@ def groups_left_out(register: RegisterSettings, family: str) -> list[str]:
     ]
 
 
-def _topic(group: str) -> Topic:
-    which = GROUPS[group].which
-    return Topic(
-        f"{group}_volume",
-        {
-            f"{group}_{statistic}_{days}d": f"{meaning} of the reports {which} in {period}."
-            for days, period in PERIODS.items()
-            for statistic, meaning in _STATISTICS.items()
-        },
-        (
-            f"{{{group}_count_7d:count report}} {which} in 7 days, worth {{{group}_sum_7d:amount}}",
-            f"there is no record of reports {which}",
-        ),
-    )
+def _topics(register: RegisterSettings) -> list[Topic]:
+    groups = {name: GROUPS[name].which for name in usable_groups(register)}
+    descriptions = {
+        f"{group}_{statistic}_{days}d": f"{meaning} of the reports {which} in {period}."
+        for group, which in groups.items()
+        for days, period in PERIODS.items()
+        for statistic, meaning in _STATISTICS.items()
+    }
+    wordings = [
+        f"{{{group}_count_7d:count report}} {which} in 7 days, worth {{{group}_sum_7d:amount}}"
+        for group, which in groups.items()
+    ]
+    fallback = "no bank, route or reporter is given to compare volumes with"
+    return [Topic("volume", descriptions, (*wordings, fallback))] if groups else []
 
 
 FAMILY = Family(
     name="rolling_aggregates",
     description="Count, sum, mean and maximum over 1, 7 and 30 days, by bank, route and type of reporter.",
     lookback_days=max(PERIODS),
-    topics=lambda register: [_topic(group) for group in usable_groups(register)],
+    topics=_topics,
     settings=lambda register: {"keys": usable_groups(register), "windows": list(PERIODS)},
     parts_left_out=lambda register: groups_left_out(register, "rolling_aggregates"),
 )

@@ -8,11 +8,10 @@ from datetime import timedelta
 
 import pyarrow as pa
 import pytest
-import sqlglot
-from sqlglot.lineage import lineage
 
 from aml_pipeline.errors import Refusal
 from aml_pipeline.features.families import active_families, active_features, left_out
+from aml_pipeline.store.lineage import column_lineage
 from aml_pipeline_tests.features.registers import KEYS, SPAN, compute, generate, load, make_register, make_row
 
 DOUBTS = {"doubtful": ["kind", "fee", "delay_hours"], "paper_keeps": ["kind", "delay_hours"]}
@@ -138,11 +137,10 @@ def test_a_query_matches_its_declaration_and_can_be_traced(family):
             == {"row_key": "VARCHAR"} | declared
         )
         tables = [name for (name,) in connection.sql("show tables").fetchall()]
-        schema = {name: dict.fromkeys(connection.table(name).columns, "unknown") for name in tables}
-    traced = lineage(None, query, schema, dialect="duckdb")
-    for name in declared:
-        leaves = [node for node in traced[name].walk() if isinstance(node.source, sqlglot.exp.Table)]
-        assert {leaf.source.name for leaf in leaves} & set(tables), name
+        traced = column_lineage(query, {name: connection.table(name).columns for name in tables})
+    assert [name for name in declared if not traced[name]] == []
+    reads_labels = any(table == "labels" for origins in traced.values() for table, _ in origins)
+    assert reads_labels == (family.label_lookback_days is not None)
     assert all(path.is_file() for path in family.sources)
     assert json.loads(json.dumps(family.settings(EVERYTHING))) == family.settings(EVERYTHING)
 
