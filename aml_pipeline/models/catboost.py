@@ -14,8 +14,7 @@ from aml_pipeline.models.options import FitOptions
 DEFAULT: dict[str, Any] = {
     "learning_rate": 0.09,
     "depth": 5,
-    "border_count": 32,
-    "rsm": 0.2,
+    "border_count": 128,
     "max_ctr_complexity": 1,
     "one_hot_max_size": 64,
     "l2_leaf_reg": 5,
@@ -23,6 +22,8 @@ DEFAULT: dict[str, Any] = {
     "leaf_estimation_iterations": 1,
     "boost_from_average": True,
 }
+COLUMNS_PER_SPLIT = (8, 35)
+"""Each split looks at a fifth of the columns, within these bounds. The upper one bounds the time."""
 PAPER: dict[str, Any] = {"learning_rate": 0.05}
 
 
@@ -32,6 +33,8 @@ class CatBoost(Model):
     )
 
     def _fit(self, train: Dataset, validation: Dataset | None, options: FitOptions) -> None:
+        columns = len(self.columns)
+        default = DEFAULT | {"rsm": min(1.0, float(np.clip(columns / 5, *COLUMNS_PER_SPLIT)) / columns)}
         parameters = {
             "loss_function": "Logloss",
             "iterations": options.trees(default=350, paper=2000),
@@ -39,7 +42,7 @@ class CatBoost(Model):
             "logging_level": "Silent",
             "random_seed": options.seed,
             "thread_count": options.threads,
-            **(PAPER | {"scale_pos_weight": train.imbalance} if options.as_published else DEFAULT),
+            **(PAPER | {"scale_pos_weight": train.imbalance} if options.as_published else default),
             **({"monotone_constraints": self._directions(options)} if options.monotone else {}),
             **options.overrides,
         }

@@ -11,15 +11,18 @@ from aml_pipeline.models.dataset import Dataset
 from aml_pipeline.models.options import FitOptions
 
 DEFAULT: dict[str, Any] = {
-    "learning_rate": 0.04,
+    "learning_rate": 0.05,
     "num_leaves": 20,
-    "feature_fraction": 0.25,
+    "extra_trees": True,
     "min_data_in_leaf": 10,
-    "min_sum_hessian_in_leaf": 0.2,
-    "max_delta_step": 5,
-    "lambda_l2": 5,
+    "min_sum_hessian_in_leaf": 0.05,
+    "max_delta_step": 3,
+    "lambda_l2": 2,
     "max_bin": 63,
+    "max_cat_to_onehot": 64,
 }
+FEWEST_COLUMNS = 8
+"""A tree of a narrow table still sees this many columns, or it could learn no interaction."""
 PAPER: dict[str, Any] = {"learning_rate": 0.05}
 
 
@@ -29,6 +32,7 @@ class LightGBM(Model):
     )
 
     def _fit(self, train: Dataset, validation: Dataset | None, options: FitOptions) -> None:
+        default = DEFAULT | {"feature_fraction": min(1, max(0.3, FEWEST_COLUMNS / len(self.columns)))}
         parameters = {
             "objective": "binary",
             "metric": "average_precision",
@@ -38,7 +42,7 @@ class LightGBM(Model):
             "verbosity": -1,
             "seed": options.seed,
             "num_threads": options.threads,
-            **(PAPER | {"scale_pos_weight": train.imbalance} if options.as_published else DEFAULT),
+            **(PAPER | {"scale_pos_weight": train.imbalance} if options.as_published else default),
             **({"monotone_constraints": self._directions(options)} if options.monotone else {}),
             **options.overrides,
         }
@@ -52,7 +56,7 @@ class LightGBM(Model):
             matrix = self.encoder.matrix(validation.features)
             watched = [rows.create_valid(matrix, validation.label, validation.weight)]
             parameters.setdefault("early_stopping_round", 100)
-        self.booster = lightgbm.train(parameters, rows, options.trees(default=300, paper=2000), watched)
+        self.booster = lightgbm.train(parameters, rows, options.trees(default=400, paper=2000), watched)
         self.rounds = self.booster.current_iteration()
 
     def _margin(self, matrix: np.ndarray) -> np.ndarray:

@@ -29,8 +29,8 @@ class Network(Model):
     """A family gives its shapes, module and loss. The module maps (numbers, missing, codes) to logits.
 
     Keys of a shape that are read here: `columns` (how many of the strongest; None for all), `epochs`,
-    `batch`, `learning_rate`, `weight_decay`, and then `negatives_per_positive` and `epoch_rows` in the
-    default recipe, `patience` in the paper's.
+    `batch`, `learning_rate`, `weight_decay`, `noise`, and then `negatives_per_positive` and `epoch_rows`
+    in the default recipe, `patience` in the paper's.
     """
 
     refits = False
