@@ -75,7 +75,8 @@ _SUBJECTS = {
 
 
 def _group_topic(subject: str, groups: list[str]) -> Topic:
-    descriptions, wordings = {}, []
+    descriptions: dict[str, str] = {}
+    wordings = []
     for group in groups:
         which = GROUPS[group].which
         descriptions |= {
