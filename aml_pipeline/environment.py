@@ -6,8 +6,10 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import duckdb
 import psutil
 
+from aml_pipeline.errors import RunFailure
 from aml_pipeline.home import Home
 
 _CACHES = ("MPLCONFIGDIR", "NUMBA_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "XDG_CACHE_HOME")
@@ -37,6 +39,8 @@ def enter(home: Home) -> Iterator[None]:
     confine(home)
     try:
         yield
+    except duckdb.OperationalError as error:  # out of disk or memory
+        raise RunFailure(str(error).partition("\n")[0]) from None
     finally:
         if not any(path.is_file() for path in home.store.rglob("*")) and not (home.root / "dagster").exists():
             for folder in (home.scratch, home.store):

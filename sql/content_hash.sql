@@ -1,10 +1,10 @@
--- A hash of the table `result` that does not depend on the order of its rows.
+-- A hash of a table that does not depend on the order of its rows.
 with hashed_rows as (
     select hash(hash(kept)) as row_hash
     from (
         select * {% if without %}exclude ({{ without | map("ident") | join(", ") }}){% endif %}
 
-        from result
+        from {{ table }}
     ) as kept
 )
 

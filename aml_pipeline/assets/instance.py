@@ -57,15 +57,16 @@ def run_url(home: Home, run_id: str) -> str:
     return f"http://127.0.0.1:{home.settings.home.dagster_port}/runs/{run_id}"
 
 
-def this_process() -> str:
-    return f"{socket.gethostname()}:{os.getpid()}"
+def claim(run_id: str) -> dict[str, str]:
+    """Tags a run as this process's. It names the run too, since a re-execution inherits tags."""
+    return {PROCESS_TAG: f"{socket.gethostname()}:{run_id}:{os.getpid()}"}
 
 
 def store_resource(home: Home) -> dg.ResourceDefinition:
     @dg.resource(description="Notes which process runs the run, and lets the catalog follow what it stores.")
     def store(context: dg.InitResourceContext) -> Iterator[None]:
         if context.instance and context.run:
-            context.instance.add_run_tags(context.run.run_id, {PROCESS_TAG: this_process()})
+            context.instance.add_run_tags(context.run.run_id, claim(context.run.run_id))
         try:
             yield None
         finally:
@@ -85,8 +86,8 @@ def close_abandoned_runs(instance: dg.DagsterInstance) -> int:
 
 
 def _is_abandoned(run: dg.DagsterRun) -> bool:
-    host, _, process = run.tags.get(PROCESS_TAG, "").rpartition(":")
-    if host != socket.gethostname() or run.status == dg.DagsterRunStatus.QUEUED:
+    place, _, process = run.tags.get(PROCESS_TAG, "").rpartition(":")
+    if place != f"{socket.gethostname()}:{run.run_id}":
         return False
     try:
         return bool(psutil.Process(int(process)).status() == psutil.STATUS_ZOMBIE)

@@ -2,6 +2,7 @@
 
 import logging
 import time
+import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -10,7 +11,7 @@ import dagster as dg
 
 from aml_pipeline.assets.automation import RUN_LOCK
 from aml_pipeline.assets.factory import progress
-from aml_pipeline.assets.instance import PROCESS_TAG, close_abandoned_runs, open_instance, this_process
+from aml_pipeline.assets.instance import claim, close_abandoned_runs, open_instance
 from aml_pipeline.assets.jobs import INGEST, job_for, keys_of
 from aml_pipeline.assets.location import definitions_of
 from aml_pipeline.errors import Refusal, RunFailure
@@ -42,6 +43,7 @@ class Launcher:
             if attempt in done:
                 raise RunFailure(f"{', '.join(work.steps)} stayed out of date after running. Run again.")
             done.add(attempt)
+            self.runs += 1
             names = work.steps if len(work.steps) < 4 else (work.steps[0], "…", work.steps[-1])
             self.execute(
                 job_for(work), f"{work.month or ''} {' '.join(names)}".strip(), work.month, keys_of(work)
@@ -50,6 +52,7 @@ class Launcher:
     def execute(
         self, job: str, title: str, month: str | None = None, keys: Sequence[dg.AssetKey] | None = None
     ) -> None:
+        run_id = str(uuid.uuid4())
         with _showing_progress(title):
             result = self.definitions.resolve_job_def(job).execute_in_process(
                 _QUIET,
@@ -57,9 +60,9 @@ class Launcher:
                 month,
                 raise_on_error=False,
                 asset_selection=keys,
-                tags={PROCESS_TAG: this_process()},
+                run_id=run_id,
+                tags=claim(run_id),
             )
-        self.runs += 1
         if not result.success:
             raise _cause(result)
 

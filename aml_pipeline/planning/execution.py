@@ -45,7 +45,9 @@ def materialise(
             task = Task(step, month or "", fingerprint, inventory, connection, orchestration)
             result: Result = pkgutil.resolve_name(step.build)(task)
             connection.execute(f"create or replace temporary table result as {result.query}")
-            rows = connection.execute(render("content_hash", without=step.volatile_columns)).fetchall()
+            rows = connection.execute(
+                render("content_hash", table="result", without=step.volatile_columns)
+            ).fetchall()
             record = write_partition(
                 connection,
                 path,

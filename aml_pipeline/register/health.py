@@ -26,10 +26,12 @@ def problems(inventory: Inventory) -> Iterator[str]:
 def warnings(inventory: Inventory) -> Iterator[str]:
     yield from (entry.message for entry in inventory.ledger.files if entry.status == "unread")
     for step in register_steps(inventory.home):
-        for month in inventory.horizon[-2:]:
-            for name, check in inventory.facts(step.name, month).get("checks", {}).items():
-                if not check["passed"] and name != "leak_audit":
-                    yield f"{month}: the check {name} failed. {check['message']}"
+        for month in inventory.horizon[-2:] if step.monthly else [None]:
+            checks = inventory.facts(step.name, month).get("checks", {})
+            for check in step.checks:
+                if not check.blocking and check.name in checks and not checks[check.name]["passed"]:
+                    where = f" for {month}" if month else ""
+                    yield f"The check {check.name} failed{where}. {checks[check.name]['message']}"
 
 
 def rows_outside_calendar(inventory: Inventory) -> Iterator[str]:

@@ -9,7 +9,7 @@ import pandas as pd
 from aml_pipeline.evaluation.bootstrap import interval
 from aml_pipeline.evaluation.metrics import budget_curve, confusion_matrix, pr_auc, roc_auc
 from aml_pipeline.months import Span
-from aml_pipeline.planning.inventory import OUTCOME_EXTRACTS, REGISTER_EXTRACTS, Inventory
+from aml_pipeline.planning.inventory import REGISTER_EXTRACTS, Inventory
 from aml_pipeline.planning.task import Result, Task
 from aml_pipeline.register.calendar import labels_due_on, labels_judged_on
 from aml_pipeline.register.columns import METRICS
@@ -62,10 +62,14 @@ def labelled_scores(connection: Connection, inventory: Inventory, month: str) ->
 
 def _basis(task: Task, month: str) -> str:
     """All that a month's figures depend on, so that a day's file has only its own month judged again."""
-    inventory = task.inventory
+    inventory, connection = task.inventory, task.connection
+    bind(connection, "transactions", [inventory.path("transactions", month)])
+    bind_outcomes(connection, inventory)
+    define(connection, "month_outcomes", "from outcome_extracts semi join transactions using (id)")
+    outcomes = connection.execute(render("content_hash", table="month_outcomes", without=())).fetchall()
     return digest(
         [inventory.content(table, month) for table in ("scores", "worklists", REGISTER_EXTRACTS)],
-        [inventory.content(OUTCOME_EXTRACTS, decided) for decided in inventory.ledger.outcome_months],
+        outcomes,
         inventory.facts("ensemble", month).get("mlflow_run_id"),
         labels_judged_on(task.home, month),
         task.register.model_dump(include={"label_delay_days", "outcomes"}),

@@ -82,6 +82,7 @@ def _summary(comparison: dict[str, Any]) -> str:
     if comparison["finding"] == "inconclusive":
         return f"inconclusive: {positives}; it takes {FEWEST_POSITIVES}, and the incumbent's inputs."
     return (
-        f"{comparison['finding']}: PR-AUC {comparison['pr_auc_gain']:+.3f} against the incumbent (95% interval "
-        f"{comparison['pr_auc_gain_low']:+.3f} to {comparison['pr_auc_gain_high']:+.3f}), on {positives}."
+        f"{comparison['finding']}: PR-AUC {comparison['pr_auc_gain']:+.3f} against the incumbent "
+        f"(95% interval {comparison['pr_auc_gain_low']:+.3f} to {comparison['pr_auc_gain_high']:+.3f}), "
+        f"on {positives}."
     )

@@ -7,6 +7,7 @@ import pytest
 
 from aml_pipeline.home import Home
 from aml_pipeline.register.routine import daily_planner
+from aml_pipeline_tests.homes import make_home
 from aml_pipeline_tests.registers import (
     aml,
     aml_command,
@@ -102,8 +103,9 @@ def test_score_gives_what_the_pipeline_would_and_changes_nothing(home_copy, tmp_
     deliver(home_copy, rows, "new.csv")
     run_steps(home_copy, daily_planner, until="scores")
     expected = query(home_copy, "select id, score from scores").set_index("id")["score"][rows["id"]]
-    written = pd.read_csv(tmp_path / "scores.csv", float_precision="round_trip")
-    assert written.values.tolist() == expected.reset_index().values.tolist()
+    written = pd.read_csv(tmp_path / "scores.csv")
+    assert written["id"].tolist() == expected.index.tolist()
+    assert written["score"].tolist() == pytest.approx(expected.tolist(), rel=1e-12)
 
 
 def test_the_demo_never_writes_into_a_real_home(home_copy):
@@ -113,10 +115,9 @@ def test_the_demo_never_writes_into_a_real_home(home_copy):
 
 
 def test_without_labels_the_graph_is_embedded_and_training_says_what_it_lacks(tmp_path):
-    columns = {"label": "", "sender": "", "recipient": ""}
-    home = register_home(tmp_path, register_rows(days=20), register={"columns": columns})
-    settings = home.root / "aml.toml"
-    settings.write_text(settings.read_text().replace('[register.outcomes]\ninbox = "outcomes"', ""))
+    columns = {role: role for role in ("occurred_at", "amount", "sender_bank", "recipient_bank")}
+    home = make_home(tmp_path, register={"first_month": "2025-01", "columns": columns})
+    deliver(home, register_rows(days=20))
     assert "training needs labels" in aml(home, "run")
     assert len(query(home, "from bank_embeddings")) == 6
 

@@ -9,6 +9,7 @@ import pytest
 
 from aml_pipeline.evaluation.metrics import pr_auc
 from aml_pipeline.models.registry import MEMBERS
+from aml_pipeline.register.tables import feature_names
 from aml_pipeline.tracking.location import open_database
 from aml_pipeline_tests.registers import deliver, query, register_home, register_rows, run_steps, scores
 
@@ -76,9 +77,8 @@ def test_with_shuffled_labels_pr_auc_falls_to_the_base_rate(finished_home, tmp_p
 
 
 def test_the_champion_loads_in_a_fresh_process_and_gives_the_same_scores(reference, tmp_path):
-    families = ("rolling_aggregates", "party_history", "party_flows", "known_risk")
-    joined = "report_fields" + "".join(f" join {family} using (row_key)" for family in families)
-    april = query(reference, f"from {joined} join scores using (row_key) where month = '2025-04'")
+    joined = "".join(f" join {family} using (row_key)" for family in feature_names(reference.register))
+    april = query(reference, f"from scores {joined} where month = '2025-04'")
     april.to_parquet(tmp_path / "rows.parquet")
     script = (
         "import sys, mlflow, pandas; mlflow.set_tracking_uri(sys.argv[1]);"

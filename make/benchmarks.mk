@@ -1,0 +1,9 @@
+# DATA is the folder of outside data that docs/detection.md describes.
+.PHONY: bench-detection
+
+.venv/.bench-installed: .venv/.installed
+	$(PYTHON) -m uv pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	touch $@
+
+bench-detection: .venv/.bench-installed ## Measure detection beside Snap ML: make bench-detection DATA=folder
+	$(PYTHON) benchmarks/detection.py $(DATA)
