@@ -11,6 +11,8 @@ from aml_pipeline.evaluation.bootstrap import Bootstrap, Interval
 from aml_pipeline.evaluation.metrics import budget_curve, pr_auc, roc_auc
 
 RESAMPLES = 1000
+FEWEST_WEEKS = 6
+"""With fewer, many resamples hold one or two weeks, and their interval says nothing."""
 
 
 class Judge:
@@ -24,11 +26,11 @@ class Judge:
         known = rows[self.is_known]
         self.label = known["label"].to_numpy(bool)
         self.scores = {key: score[self.is_known] for key, score in scores.items()}
-        units = {
-            "rows": None,
-            **({"parties": known["party"]} if by_party else {}),
-            "weeks": known["report_week"],
-        }
+        units: dict[str, pd.Series | None] = {"rows": None}
+        if by_party:
+            units["parties"] = known["party"]
+        if not by_party or known["report_week"].nunique() >= FEWEST_WEEKS:
+            units["weeks"] = known["report_week"]
         self._bootstraps = {
             unit: Bootstrap(self.label, self.scores, groups=groups, resamples=RESAMPLES, seed=seed)
             for unit, groups in units.items()

@@ -8,7 +8,7 @@ from aml_pipeline.reports.charts import Line, horizontal_bars, lines
 from aml_pipeline.reports.monthly.publishing import SYNTHETIC
 from aml_pipeline.reports.page import Page, Section, display
 from aml_pipeline.study.fits import EXPLAINED_ROWS
-from aml_pipeline.study.judging import RESAMPLES
+from aml_pipeline.study.judging import FEWEST_WEEKS, RESAMPLES
 from aml_pipeline.study.showing import show
 from aml_pipeline.study.tables import ENSEMBLE, Findings, Tables
 from aml_pipeline.study.trials import ESTIMATORS
@@ -137,6 +137,10 @@ def _gaps(section: Section, tables: Tables) -> None:
         "excludes zero. Intervals leave out the luck of a fit's seed, and among many gaps one may stand out "
         "by chance."
     )
+    if "weeks_low" not in tables["intervals"]:
+        section.paragraph(f"Weeks are not resampled, since the test part has fewer than {FEWEST_WEEKS}.")
+    if "parties_low" not in tables["intervals"]:
+        section.paragraph("Parties are not resampled, since neither sender nor recipient is mapped.")
     show(section, tables["intervals"], "PR-AUC")
     differences = tables["differences"].drop(columns=["gap_low", "gap_high"])
     show(section, differences, "Each estimator's PR-AUC minus the ensemble's, paired by resample")
@@ -237,6 +241,7 @@ def _paper_recipe(section: Section, findings: Findings, tables: Tables) -> None:
         show(section, tables["recipes"], "The gap is the default recipe minus the paper's")
     if findings.holdout.home.register.recipe != "paper":
         paper = _of_recipe(tables, "paper")
+        section.paragraph("The tables and charts from here on are of the paper's recipe alone.")
         _estimators(section, paper)
         _importance(section, paper)
         show(section, paper["confusion"], "Its ensemble, at the threshold with the best F1 on validation")
