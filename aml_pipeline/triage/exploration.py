@@ -114,6 +114,7 @@ def _single_features(section: Section, features: pd.DataFrame, label: np.ndarray
         charts.horizontal_bars("ROC-AUC of each feature alone", aucs),
         "Below 0.5, it is lower in true alerts.",
     )
+    section.table(aucs.rename_axis("feature").reset_index(name="ROC-AUC"))
     for name in strongest[:DRAWN]:
         values = features[name].clip(*features[name].quantile([0.005, 0.995]))
         samples = {words: values[label == outcome] for words, outcome in OUTCOMES.items()}

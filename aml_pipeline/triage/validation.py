@@ -65,6 +65,9 @@ class _Fold:
         train, test = (self.alerts.take(rows) for rows in self.split)
         pairs = [self._features(family, train, test) for family in recipe.families]
         rows = members.dataset(side_by_side(own for own, _ in pairs), train.label)
+        if all(column.nunique(dropna=False) < 2 for _, column in rows.features.items()):
+            # Leaving a family out may leave nothing to learn from, which loses the experiment and no more.
+            return np.zeros(len(test))
         if recipe.selection is not None:
             if recipe.families not in self._importances:
                 self._importances[recipe.families] = members.null_importances(rows, options)

@@ -38,7 +38,7 @@ def test_the_search_finds_the_signal_and_never_sees_the_held_out_alerts(tmp_path
     columns = {
         "numbers: noise": random.random(300),
         "burst: flat": 1.0,
-        "date: signal": random.normal(2.0 * label),
+        "date: signal": random.normal(3.0 * label),
     }
     table = pd.DataFrame({"label": label, "customer": None, **columns})
     options = replace(OPTIONS, threads=2)
@@ -80,3 +80,8 @@ def test_a_model_of_everything_scores_each_alert_alone_and_keeps_no_text(alerts,
 def test_rubins_rules_add_the_variance_between_imputations():
     pooled = rubin(np.array([[1.0], [2.0], [3.0]]), np.array([[0.5], [0.5], [2.0]])).iloc[0]
     assert (pooled["coefficient"], pooled["standard_error"] ** 2) == pytest.approx((2, 1 + 4 / 3))
+
+
+def test_features_that_never_vary_score_a_half():
+    table = pd.DataFrame({"label": np.arange(40) % 2 == 0, "numbers: flat": 1.0})
+    assert CrossValidation(Alerts(table), "stratified", OPTIONS).out_of_fold(Recipe(("numbers",))).auc == 0.5

@@ -23,6 +23,6 @@ case when {{ date }} = date_trunc('day', {{ date }}) then {{ date }} + to_micros
 {% macro share(condition, among) %}{{ count(among ~ ' and ' ~ condition) }} / nullif({{ count(among) }}, 0){% endmacro %}
 {% macro deviation(condition) %}
 case when {{ count(condition) }} > 1 then sqrt(greatest(
-    {{ mean('square_sum', condition) }} / 1e6 - pow({{ mean('amount_sum', condition) }}, 2), 0
+    {{ mean('square_sum', condition) }} / 1e8 - pow({{ mean('amount_sum', condition) }}, 2), 0
 ) * {{ count(condition) }} / ({{ count(condition) }} - 1)) end
 {%- endmacro %}

@@ -25,7 +25,7 @@ cell_quantiles as (
         alert,
         is_incoming,
         kind,
-        quantile_cont(cast(amount as double), {{ quantiles.values() | list | literal }}) as quantiles
+        quantile_cont(cast(amount as float), {{ quantiles.values() | list | literal }}) as quantiles
     from placed
     where not is_burst
     group by grouping sets ((alert), (alert, is_incoming), (alert, kind), (alert, is_incoming, kind))

@@ -13,7 +13,7 @@ select
     end as within_days,
     count(*) as n,
     sum(amount) as amount_sum,
-    sum(cast(1e6 * cast(amount as double) * cast(amount as double) as hugeint)) as square_sum,
+    sum(cast(1e8 * cast(amount as double) * cast(amount as double) as hugeint)) as square_sum,
     min(amount) as smallest,
     max(amount) as largest,
     sum(level) as level_sum,
