@@ -36,7 +36,7 @@ class FileSettings(Section):
     max_columns: int = Field(2000, ge=1)
     """The most columns in a file."""
     max_cells: int = Field(50_000_000, ge=1)
-    """The most cells, empty ones included, in a sheet of a workbook."""
+    """The most cells, empty ones included, in the sheets of a workbook."""
     max_field_length: int = Field(100_000, ge=1)
     """The most characters in a cell that is read."""
     earliest_year: int = Field(1980, ge=1900, le=2999)
@@ -75,6 +75,8 @@ class RegisterColumns(Section):
     """The sender's bank."""
     recipient_bank: OptionalColumn = None
     """The recipient's bank."""
+    parties_per_bank: bool = False
+    """Whether one account number at two banks is two parties. A party is then written `bank/account`."""
     sender_country: OptionalColumn = None
     """The country of the sender or its bank."""
     recipient_country: OptionalColumn = None

@@ -17,6 +17,17 @@ Option = TypeVar("Option", bound=str)
 EMPTY_WORDS = ("-", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n")
 """What programs write for a missing time, number or label."""
 
+_CURRENCY_CODES = {
+    "$": "USD",
+    "€": "EUR",
+    "£": "GBP",
+    "₸": "KZT",
+    "тг": "KZT",
+    "тенге": "KZT",
+    "₽": "RUB",
+    "руб": "RUB",
+}
+
 
 @dataclass
 class Column:
@@ -29,6 +40,8 @@ class Column:
     typed: bool = False
     """Whether the file stores true times or numbers, which leave nothing to settle."""
     decimal_mark: str = "."
+    currency: str = ""
+    """The one currency that its amounts are written with, if any."""
 
 
 class Spelling(NamedTuple):
@@ -71,6 +84,9 @@ def settle_dates(
         dates[column.key] = {
             s.text: days[orders[0]] for s, days in seen[column.key].items() if orders[0] in days
         }
+        if not settings.date_order:
+            _check_year_is_last(column, dates[column.key], orders[0], latest)
+        _check_none_swapped(column, dates[column.key])
     return dates
 
 
@@ -84,12 +100,14 @@ def settle_numbers(
         ((point, comma, example, line, currencies),) = connection.execute(query).fetchall()
         fits[column.key] = Counter({".": point, ",": comma})
         unclear[column.key] = example and f"{quoted(example)} on line {line:,}"
-        if column.field.kind == "amount" and len(currencies or ()) > 1 and not has_rates:
-            raise FileRefusal(
-                f"column {column.title!r} holds amounts in several currencies",
-                f"It has {' and '.join(sorted(currencies))}. Give the currency a column of its own, and set "
-                f"amount_currency and rates in {column.field.section}.",
-            )
+        if column.field.kind == "amount" and currencies and not has_rates:
+            codes = sorted({_CURRENCY_CODES.get(sign.rstrip("."), sign) for sign in currencies})
+            if len(codes) > 1:
+                raise FileRefusal(
+                    f"column {column.title!r} holds amounts in several currencies",
+                    f"It has {' and '.join(codes)}. {rates_remedy(column.field.section)}",
+                )
+            column.currency = codes[0]
     for column in columns:
         marks = [settings.decimal_mark] if settings.decimal_mark else _best((".", ","), column.key, fits)
         if len(marks) > 1 and unclear[column.key]:
@@ -100,6 +118,10 @@ def settle_numbers(
                 marks,
             )
         column.decimal_mark = marks[0]
+
+
+def rates_remedy(section: str) -> str:
+    return f"Give the currency a column of its own, and set amount_currency and rates in {section}."
 
 
 def label_meanings(connection: Connection, column: Column) -> dict[str, bool | None]:
@@ -124,6 +146,33 @@ def currency_rates(connection: Connection, column: Column) -> dict[str, float]:
     rates = {currency.casefold(): rate for currency, rate in column.field.rates.items()}
     found = (spelling.text for spelling in spellings(connection, column))
     return {text: rates[text.casefold()] for text in found if text.casefold() in rates}
+
+
+def _check_year_is_last(column: Column, days: Mapping[str, date], order: DateOrder, latest: date) -> None:
+    """`25/01/15` is read with the year last, unless the days would then be scattered over more years."""
+    others = [readings(text, "year_first").get("year_first") for text in days]
+    years = [day.year for day in others if day and day <= latest]
+    if len(years) == len(days) and len(set(years)) < len({day.year for day in days.values()}):
+        raise Unsettled(
+            f"the dates of column {column.title!r} can be read in more than one way",
+            f"{quoted(next(iter(days)).strip())} may have the year first or last.",
+            "date_order",
+            [order, "year_first"],
+        )
+
+
+def _check_none_swapped(column: Column, days: Mapping[str, date]) -> None:
+    """A spreadsheet of another locale makes the wrong date of `03/04/2025`, and leaves `13/04/2025` text."""
+    made = [day for text, day in days.items() if text.startswith(day.isoformat())]
+    left = {text: day for text, day in days.items() if not text.startswith(day.isoformat())}
+    if all(day.day <= 12 for day in made) and all(day.day > 12 for day in left.values()):
+        months = {(day.year, day.month) for day in left.values()}
+        if sum(((d.year, d.day) in months) - ((d.year, d.month) in months) for d in made) > 0:
+            raise FileRefusal(
+                f"a spreadsheet seems to have swapped day and month in column {column.title!r}",
+                f"It has {made[0]} beside the text {quoted(next(iter(left)).strip())}. Deliver the export "
+                "as it was before a spreadsheet opened it.",
+            )
 
 
 def _best(options: Sequence[Option], key: str, fits: Mapping[str, Counter[Option]]) -> list[Option]:

@@ -4,7 +4,8 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from aml_pipeline.extracts.fields import label_key
+from aml_pipeline.extracts.conventions import rates_remedy
+from aml_pipeline.extracts.fields import FileRefusal, label_key
 from aml_pipeline.extracts.ledger import Entry, Ledger
 from aml_pipeline.extracts.outcomes import outcome_fields
 from aml_pipeline.extracts.reader import read_table
@@ -39,6 +40,7 @@ def parse(
         fields = register_fields(columns)
         reading = read_register_rows(connection, home, path, fields, "parsed", entry.name, arrived)
         ledger.negatives = sorted({*ledger.negatives, *reading.negatives})
+        _check_currency(ledger, entry, reading.currency)
     rows, rejected = parsed_paths(ledger, entry)
     write_parquet(connection, rows, "from parsed")
     if reading.rejected:
@@ -46,7 +48,23 @@ def parse(
             connection, rejected, f"select {literal(entry.name)} as file, * from {reading.rejected_table}"
         )
     ((newest,),) = connection.execute(f"select max({CLOCKS[entry.kind]}) from {scan([rows])}").fetchall()
-    return replace(entry, read=reading.read, rejected=reading.rejected, newest=newest and newest.isoformat())
+    return replace(
+        entry,
+        read=reading.read,
+        rejected=reading.rejected,
+        currency=reading.currency,
+        newest=newest and newest.isoformat(),
+    )
+
+
+def _check_currency(ledger: Ledger, entry: Entry, currency: str) -> None:
+    for other in ledger.deliveries("register"):
+        if currency and other.currency not in ("", currency):
+            raise FileRefusal(
+                f"its amounts are in {currency}, and those of {other.name} in {other.currency}",
+                rates_remedy("[register.columns]"),
+                entry.name,
+            )
 
 
 def write_parquet(connection: Connection, path: Path, query: str) -> None:

@@ -54,6 +54,8 @@ class Reading:
     """The fields, not required, that the file has no column for."""
     negatives: tuple[str, ...] = ()
     """The label values that were read as negative."""
+    currency: str = ""
+    """The one currency that the amounts are written with, if any."""
 
     @property
     def read(self) -> int:

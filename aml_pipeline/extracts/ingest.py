@@ -39,7 +39,7 @@ class Intake:
     refused: tuple[Entry, ...]
     """Every refused file that lies in an inbox, old or new."""
     notices: tuple[str, ...]
-    """They name the files that are not read, and quote no cell."""
+    """They name the files that are not read or that contradict earlier ones, and quote no cell."""
 
     @property
     def refusals(self) -> tuple[str, ...]:
@@ -70,8 +70,23 @@ def take_in(home: Home, settle_seconds: float = 0) -> Intake:
         (
             *(entry.message for entry in ledger.files if entry.status == "unread"),
             *(f"{entry.name} is not read: it was withdrawn." for entry in withdrawn if _lies(home, entry)),
+            *(notice for entry in accepted for notice in _contradictions(entry)),
         ),
     )
+
+
+def _contradictions(entry: Entry) -> Iterator[str]:
+    """Only the user knows whether a file that differs from an earlier one was meant to correct it."""
+    if entry.corrections:
+        yield (
+            f"{entry.name} replaces what other files gave for the same ids, with {entry.corrections:,} of "
+            "its rows. If it is outdated, withdraw it; if messages are split over files, join the files."
+        )
+    if entry.outdated:
+        yield (
+            f"{entry.name} repeats what has since been corrected, in {entry.outdated:,} of its rows. The "
+            "corrections stand; to undo them, withdraw the file that made them."
+        )
 
 
 def withdraw(home: Home, name: str) -> Entry:

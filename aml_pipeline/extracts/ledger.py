@@ -32,6 +32,10 @@ class Entry:
     rejected: int = 0
     corrections: int = 0
     """The accepted rows that replaced an earlier delivery."""
+    outdated: int = 0
+    """The duplicates that repeat a version which has since been corrected."""
+    currency: str = ""
+    """The currency that its amounts are written with, if any."""
     newest: str | None = None
     """Its newest report or decision time, in ISO form."""
     copy_of: str | None = None

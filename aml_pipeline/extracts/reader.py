@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from aml_pipeline.extracts import conventions
+from aml_pipeline.extracts.contract import name_key
 from aml_pipeline.extracts.conventions import Column
 from aml_pipeline.extracts.fields import Field, FileRefusal, Reading, label_key, quoted
 from aml_pipeline.extracts.formats.source import Picks, Source
@@ -71,7 +72,8 @@ def read_table(
     labels = [meanings[column.key] for column in columns if column.field.kind == "label"]
     negatives = {label_key(text) for found in labels for text, meaning in found.items() if meaning is False}
     absent = tuple(column.field.name for column in columns if column.key not in picks)
-    return Reading(rows, rejected, f"{into}_rejected", absent, tuple(sorted(negatives)))
+    currency = max(column.currency for column in columns)
+    return Reading(rows, rejected, f"{into}_rejected", absent, tuple(sorted(negatives)), currency)
 
 
 def _load_cells(
@@ -90,10 +92,34 @@ def _load_cells(
                 _check_length(home, column, cells, batch["line"])
                 trimmed = pc.utf8_trim_whitespace(pc.utf8_trim(cells, "\0\u200b\ufeff"))
                 batch = batch.set_column(batch.column_names.index(column.key), column.key, trimmed)
-        connection.register("batch", batch)
+        connection.register("batch", _without_headers(batch, source.header, picks))
         query = render("extracts/cells", types=types, zone=home.settings.home.time_zone)
         connection.execute(f"insert into cells by name {query}")
         connection.unregister("batch")
+
+
+def _without_headers(batch: pa.Table, header: Sequence[str], picks: Picks) -> pa.Table:
+    """Joined exports repeat their header. Under one in another order, cells would take the wrong roles."""
+    if (
+        len(picks) < 2
+        or "ragged" in batch.column_names
+        or any(batch[key].type != pa.string() for key in picks)
+    ):
+        return batch
+    names, own = set(map(name_key, header)) - {""}, [name_key(header[at]) for at, _ in picks.values()]
+    # One column finds the few rows that are worth a closer look.
+    probe = pc.replace_substring_regex(pc.utf8_lower(batch[next(iter(picks))]), r'[\s_"-]', "")
+    repeats = []
+    for row in batch.filter(pc.is_in(probe, pa.array(names))).to_pylist():
+        found = [name_key((row[key] or "").strip('"')) for key in picks]
+        if found == own:
+            repeats.append(row["line"])
+        elif sum(name in names for name in found) > len(found) / 2:
+            raise FileRefusal(
+                f"line {row['line']:,} is a second header, with other columns or in another order",
+                "Save each part as a file of its own.",
+            )
+    return batch.filter(pc.invert(pc.is_in(batch["line"], pa.array(repeats)))) if repeats else batch
 
 
 def _type_name(kind: pa.DataType) -> str:

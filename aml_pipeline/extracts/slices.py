@@ -1,6 +1,6 @@
 """Resolving duplicates and corrections between deliveries, and writing the months that they touch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -30,8 +30,13 @@ def merge_register(connection: Connection, home: Home, ledger: Ledger, merged: i
             row[0] for row in connection.execute(render("extracts/overlapping_deliveries")).fetchall()
         ]
     _bind_deliveries(connection, "delivered", ledger, deliveries, involved)
-    _create(connection, "redelivered", render("extracts/redelivered_messages", merged=merged))
-    _create(connection, "resolved", render("extracts/resolved_rows", merged=merged, as_of=_as_of(deliveries)))
+    timeline = list(_timeline(deliveries))
+    has_news = [newest > reached for newest, reached in timeline]
+    # A file of corrections holds only old rows, yet it was written after everything that came before it.
+    as_of = [datetime.fromisoformat(max(newest, reached)) if newest else None for newest, reached in timeline]
+    query = render("extracts/redelivered_messages", merged=merged, has_news=has_news)
+    _create(connection, "redelivered", query)
+    _create(connection, "resolved", render("extracts/resolved_rows", merged=merged, as_of=as_of))
     _account(connection, ledger, "register", merged, render("extracts/register_counts"))
 
     names = [*transaction_columns(home.register.columns), *PROVENANCE]
@@ -73,17 +78,12 @@ def write_rejected(connection: Connection, ledger: Ledger) -> None:
     write_parquet(connection, ledger.rejected_path, render("extracts/all_rejected_rows", any=bool(entries)))
 
 
-def _as_of(deliveries: Sequence[Entry]) -> list[datetime | None]:
-    """When each delivery's changes count from: its newest report time, or a newer one already delivered.
-
-    A file of corrections holds only old rows, yet it was written after everything that came before it.
-    """
-    times: list[datetime | None] = []
+def _timeline(deliveries: Sequence[Entry]) -> Iterator[tuple[str, str]]:
+    """For each delivery, its newest report time and the newest one delivered before it, in ISO form."""
     reached = ""
     for entry in deliveries:
-        times.append(datetime.fromisoformat(max(entry.newest, reached)) if entry.newest else None)
+        yield entry.newest or "", reached
         reached = max(reached, min(entry.newest or "", entry.arrived))
-    return times
 
 
 def _bind_deliveries(
@@ -102,6 +102,8 @@ def _account(connection: Connection, ledger: Ledger, kind: FileKind, first: int,
     """Enters the counts of the deliveries from `first` on."""
     counts = {delivery: rest for delivery, *rest in connection.execute(query).fetchall()}
     for delivery, entry in list(enumerate(ledger.deliveries(kind)))[first:]:
-        accepted, duplicates, corrections = counts.get(delivery, (0, 0, 0))
-        counted = replace(entry, accepted=accepted, duplicates=duplicates, corrections=corrections)
+        accepted, duplicates, corrections, outdated = counts.get(delivery, (0, 0, 0, 0))
+        counted = replace(
+            entry, accepted=accepted, duplicates=duplicates, corrections=corrections, outdated=outdated
+        )
         ledger.files[ledger.files.index(entry)] = counted

@@ -89,6 +89,25 @@ def test_a_correction_replaces_the_whole_message_across_months(home):
         withdraw(home, "first.csv")
 
 
+def test_an_old_export_saved_again_undoes_no_correction(home):
+    deliver(home, "correction.csv", "1,2025-01-05,11,a,b,1")
+    assert "correction.csv replaces" in take_in(home).notices[0]
+    corrected = stored(home, "*")
+    deliver(home, "saved-again.csv", *FEBRUARY, *JANUARY)
+    assert "since been corrected, in 2 of its rows" in take_in(home).notices[0]
+    assert (stored(home, "*"), counts(home)["saved-again.csv"]) == (corrected, (4, 0, 4, 0))
+    deliver(home, "march.csv", *JANUARY, "4,2025-03-01,40,a,b,0")
+    take_in(home)
+    assert stored(home)[:2] == [("1", 10, False)] * 2
+
+
+def test_files_in_two_currencies_are_never_summed(home):
+    for number, amount in enumerate(["$5", "5 USD", "5 €"]):
+        deliver(home, f"{number}.csv", f"x{number},2025-03-01,{amount},a,b,0")
+    (refusal,) = take_in(home).refusals
+    assert "2.csv is refused: its amounts are in EUR, and those of 0.csv in USD" in refusal
+
+
 def test_files_that_come_together_are_ordered_by_newest_time_then_name(tmp_path):
     home = register_home(tmp_path)
     deliver(home, "a.csv", "1,2025-01-05,1,a,b,0", "9,2025-01-09,1,a,b,0")
@@ -113,6 +132,7 @@ def test_a_changed_label_never_counts_from_before_it_was_delivered(home):
 @pytest.mark.parametrize("seed", range(2))
 def test_random_deliveries_match_a_plain_model_and_a_rebuild(tmp_path, seed):
     rng, home, model, expected = random.Random(seed), register_home(tmp_path), {}, {}
+    seen, reached = [], 0
     for number in range(5):
         messages = {
             str(id_): sorted(
@@ -123,9 +143,11 @@ def test_random_deliveries_match_a_plain_model_and_a_rebuild(tmp_path, seed):
         rows = [f"{i},2025-0{m}-01,5,a,b,{flag}" for i, found in messages.items() for m, flag in found]
         deliver(home, f"{9 - number}.csv", *rng.sample(rows, len(rows)))
         take_in(home)
-        repeated = sum(len(found) for id_, found in messages.items() if model.get(id_) == found)
-        expected[f"{9 - number}.csv"] = (len(rows), len(rows) - repeated, repeated, 0)
-        model |= messages
+        newest = max(month for found in messages.values() for month, _ in found)
+        heeded = {i: found for i, found in messages.items() if newest > reached or (i, found) not in seen}
+        changed = sum(len(found) for id_, found in heeded.items() if model.get(id_) != found)
+        expected[f"{9 - number}.csv"] = (len(rows), changed, len(rows) - changed, 0)
+        model, seen, reached = model | heeded, [*seen, *messages.items()], max(reached, newest)
         assert stored(home, "id, month(reported_at), label") == sorted(
             (id_, *row) for id_, found in model.items() for row in found
         )

@@ -1,4 +1,5 @@
 import gzip
+import zipfile
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -73,7 +74,7 @@ def test_amounts(tmp_path):
 
 
 def test_identifiers_stay_text_and_placeholders_are_unknown(tmp_path):
-    cells = ["007", "8000E1234", "123.0", '"=""0311"""', "'=1+1", "000", "0"]
+    cells = ["007", "8000E1234", "123.0", '"=""0311"""', "'=1+1", "000", "#REF!"]
     assert values(tmp_path, "party", cells) == ["007", "8000E1234", "123", "0311", "=1+1", None, None]
 
 
@@ -98,19 +99,46 @@ def test_what_is_ambiguous_is_refused_until_a_setting_settles_it(
 
 
 def test_codes_that_a_spreadsheet_took_for_numbers(tmp_path):
-    text = "type;code\n311.0;7.0\n6,062;1.10\n6\xa0062;07\n"
-    rows, _ = read(tmp_path, text, [Field("type", "type", digits=4), Field("code", "code")])
-    assert rows == [(2, "0311", "7"), (3, "6062", "1.10"), (4, "6062", "07")]
+    text = "type;code;place\n311.0;7.0;40\n6,062;1.10;1234\n6\xa0062;07;Kz\n"
+    places = [Field(kind, "place", kind, digits=3) for kind in ("bank", "country")]
+    rows, _ = read(tmp_path, text, [Field("type", "type", digits=4), Field("code", "code"), *places])
+    assert rows == [
+        (2, "0311", "7", "040", "040"),
+        (3, "6062", "1.10", "1234", "1234"),
+        (4, "6062", "07", "kz", "KZ"),
+    ]
 
 
 def test_utf_8_is_never_taken_for_the_code_page(tmp_path):
-    text = "id;date;amount;sender;bank\n0;2025-01-01;0.37;A0;bank €5"
+    text = "id;date;amount;sender;bank\n0;2025-01-01;0.37;charset=cp1252;bank €5"
     assert read(tmp_path, text, [Field("bank", "bank")])[0] == [(2, "bank €5")]
 
 
 def test_the_last_row_settles_the_first(tmp_path):
     assert values(tmp_path, "time", ["03/04/2025"] * 3000 + ["04/13/2025"])[0] == datetime(2025, 3, 4)
     assert values(tmp_path, "number", ["1,234"] * 3000 + ["1,5"])[0] == 1.234
+
+
+def test_a_year_that_may_come_first_is_not_guessed(tmp_path):
+    with pytest.raises(FileRefusal, match=r"'25/01/15' may have the year first.*date_order"):
+        values(tmp_path, "time", ["25/01/15", "25/01/16"])
+    assert values(tmp_path, "time", ["15/01/25", "16/01/25"])[0] == datetime(2025, 1, 15)
+
+
+def test_dates_that_a_spreadsheet_has_swapped_are_refused(tmp_path):
+    fields = [Field("at", "at", "time")]
+    save_workbook(tmp_path / "a.xlsx", {"A1": "at", "A2": datetime(2025, 3, 4), "A3": "13/04/2025"})
+    with pytest.raises(FileRefusal, match="swapped day and month"):
+        read(tmp_path, None, fields, "a.xlsx")
+    save_workbook(tmp_path / "a.xlsx", {"A1": "at", "A2": datetime(2025, 4, 3), "A3": "13/04/2025"})
+    assert len(read(tmp_path, None, fields, "a.xlsx")[0]) == 2
+
+
+def test_a_second_header_must_match_the_first(tmp_path):
+    joined = 'id,amount\n1,5\n\ufeff"ID",Amount \n2,6\n'
+    assert read(tmp_path, joined, [ID, AMOUNT]) == [[(2, "1", 5), (4, "2", 6)], []]
+    with pytest.raises(FileRefusal, match="line 3 is a second header"):
+        read(tmp_path, "id,amount\n1,5\namount,id\n6,2\n", [ID, AMOUNT], max_rejected_share=1)
 
 
 def test_a_setting_rejects_what_contradicts_it(tmp_path):
@@ -152,6 +180,11 @@ def test_lines_are_right_across_blocks(tmp_path, monkeypatch):
 def test_an_unclosed_quotation_mark_cannot_hide_rows(tmp_path, broken):
     with pytest.raises(FileRefusal, match="line 3 is not closed"):
         read(tmp_path, f"id,amount,note\na,1,x\n{broken}\nc,3,y\nd,4,z\n", [ID, AMOUNT], max_rejected_share=1)
+
+
+def test_two_stray_quotation_marks_cannot_hide_a_row_in_a_name(tmp_path):
+    with pytest.raises(FileRefusal, match="line 2 is not closed"):
+        read(tmp_path, 'id,amount,bank\na,1,"x\nb,2,y"\n', [ID, AMOUNT, Field("bank", "bank", "bank")])
 
 
 def test_a_quoted_note_may_look_like_rows(tmp_path):
@@ -208,6 +241,25 @@ def test_a_far_off_cell_is_refused_before_the_sheet_is_loaded(tmp_path):
         read(tmp_path, None, [ID], "a.xlsx")
 
 
+def test_one_long_text_in_many_cells_is_refused_before_it_is_spelt_out(tmp_path):
+    text, rows = "x" * 30_000, 20_000
+    ids = pa.DictionaryArray.from_arrays([0] * rows, [text])
+    pq.write_table(pa.table({"id": ids}), tmp_path / "a.parquet", store_schema=False)
+    with zipfile.ZipFile(tmp_path / "a.xlsx", "w") as book:
+        book.writestr("xl/sharedStrings.xml", f"<sst><si/><si><t>{text}</t></si></sst>")
+        book.writestr("xl/worksheets/sheet1.xml", '<row><c t="s"><v>1</v></c></row>' * rows)
+    for name in ("a.parquet", "a.xlsx"):
+        with pytest.raises(FileRefusal, match="max_expansion"):
+            read(tmp_path, None, [ID], name)
+
+
+@pytest.mark.parametrize("encoding", ["DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY", "PLAIN"])
+def test_parquet_text_without_a_dictionary_is_read(tmp_path, encoding):
+    table = pa.table({"id": ["a", "b"]})
+    pq.write_table(table, tmp_path / "a.parquet", use_dictionary=False, column_encoding=encoding)
+    assert read(tmp_path, None, [ID], "a.parquet")[0] == [(1, "a"), (2, "b")]
+
+
 BAD_FILES = {
     "max_file_mb": ("a.csv", lambda: b"id\n" + b"1\n" * 2**20, {"max_file_mb": 1}),
     "max_expansion": ("a.csv.gz", lambda: gzip.compress(bytes(2**20)) * 5000, {"max_expansion": 5}),
@@ -219,6 +271,7 @@ BAD_FILES = {
     "whole Parquet": ("a.parquet", lambda: b"PAR1 and no more", {}),
     "whole xlsx": ("a.xlsx", lambda: b"id\n1\n", {}),
     "code_page": ("a.csv", lambda: b"id\n\x81\x8d\xff\n", {}),
+    "byte-order mark": ("a.csv", lambda: "id,amount\n1,5\n".encode("utf-16-le"), {}),
     "format": ("a.pdf", lambda: b"id\n1\n", {}),
 }
 

@@ -60,12 +60,12 @@ def test_amlworld_has_two_accounts_and_many_currencies(tmp_path):
     text = (
         "Timestamp,From Bank,Account,To Bank,Account,Amount Received,Receiving Currency,Amount Paid,"
         "Payment Currency,Payment Format,Is Laundering\n"
-        "2022/09/01 00:20,010,8000E1230,03208,8000F4580,7.00,US Dollar,1000.00,Yen,Cheque,0\n"
-        "2022/09/01 00:21,010,8000E1230,03208,8000F4580,0.000015,Bitcoin,0.000015,Bitcoin,Bitcoin,1\n"
+        "2022/09/01 00:20,010,8000E1230,03208,8000F4580,9.49,US Dollar,1000.00,Yen,Cheque,0\n"
+        "2022/09/01 00:21,010,80045E123,03208,80045E123,0.000015,Bitcoin,0.000015,Bitcoin,Bitcoin,1\n"
     )
     assert taken_in(start(tmp_path, text), "amount, sender, recipient, sender_bank") == [
-        (Decimal("0.3"), "8000E1230", "8000F4580", "010"),
-        (7, "8000E1230", "8000F4580", "010"),
+        (Decimal("0.1782"), "010/80045E123", "03208/80045E123", "010"),
+        (Decimal("9.488"), "010/8000E1230", "03208/8000F4580", "010"),
     ]
 
 

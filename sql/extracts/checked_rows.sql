@@ -2,6 +2,7 @@
 {% import "extracts/_cells.sql" as cell %}
 {% set rate = columns | selectattr('field.kind', 'eq', 'currency') | first %}
 {% set rounded = "'[0-9]([.,][0-9]+)?[eE]\\+[0-9]+|[0-9][.,][0-9]+[eE][0-9]+'" %}
+{% set formula_errors = ['#n/a', '#ref!', '#value!', '#name?', '#null!', '#num!', '#div/0!', '#н/д', '#знач!', '#ссылка!', '#имя?'] %}
 {% macro fault(column, cause, is_ambiguous=false) %}
 struct_pack(
     reason := {{ ("column '" ~ column.title ~ "' " ~ cause) | literal }},
@@ -10,6 +11,7 @@ struct_pack(
     is_ambiguous := {{ is_ambiguous | literal }}
 )
 {%- endmacro %}
+{% macro padded(code, digits) %}lpad({{ code }}, cast(greatest(length({{ code }}), {{ digits | literal }}) as integer), '0'){% endmacro %}
 with prepared as (
     select
         cells.*
@@ -42,7 +44,7 @@ typed as (
         *
 {% for column in columns %}
     {% set key, field = column.key, column.field %}
-    {% set placeholders = field.placeholders | map('lower') | list + [''] %}
+    {% set placeholders = field.placeholders | map('lower') | list + [''] + formula_errors %}
     {% if field.kind in ('label', 'currency') %}
         , {{ key }}_meaning
     {% elif field.kind == 'time' and column.typed %}
@@ -101,11 +103,21 @@ typed as (
         {% set name %}trim(regexp_replace(regexp_replace(lower(nfc_normalize({{ key }})), '[''‘’‚`´]', '', 'g'), '[\s\pZ"«»“”„‟‹›]+', ' ', 'g')){% endset %}
         , case
             when list_contains({{ placeholders | literal }}, lower({{ key }})) then null
+        {% if field.digits %}
+            when regexp_full_match({{ key }}_code, '[0-9]+') then {{ padded(key ~ '_code', field.digits) }}
+        {% endif %}
             when regexp_full_match({{ key }}, '[[:word:]-]+( [[:word:]-]+)*') then lower({{ key }})
             else nullif({{ name }}, '')
         end
     {% elif field.kind == 'country' %}
+        {% if field.digits %}
+        , case
+            when regexp_full_match({{ key }}_code, '[0-9]+') then {{ padded(key ~ '_code', field.digits) }}
+            else upper({{ key }})
+        end
+        {% else %}
         , upper({{ key }})
+        {% endif %}
     {% elif field.kind in ('identifier', 'party') or field.digits %}
         {% set code = key ~ '_code' %}
         {% set ungrouped %}regexp_replace({{ code }}, '[^0-9]', '', 'g'){% endset %}
@@ -117,8 +129,7 @@ typed as (
         {% if field.digits %}
             when regexp_full_match({{ code }}, '[1-9][0-9]{0,2}([,.\pZ][0-9]{3})+') and length({{ ungrouped }}) <= {{ field.digits | literal }}
                 then lpad({{ ungrouped }}, {{ field.digits | literal }}, '0')
-            when length({{ code }}) < {{ field.digits | literal }} and regexp_full_match({{ code }}, '[0-9]+')
-                then lpad({{ code }}, {{ field.digits | literal }}, '0')
+            when regexp_full_match({{ code }}, '[0-9]+') then {{ padded(code, field.digits) }}
         {% endif %}
             else nullif({{ code }}, '')
         end

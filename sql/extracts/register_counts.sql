@@ -3,7 +3,8 @@ select
     delivery,
     count(*) filter (redelivered.is_duplicate is not true) as accepted,
     count(*) filter (redelivered.is_duplicate) as duplicates,
-    count(*) filter (not redelivered.is_duplicate) as corrections
+    count(*) filter (not redelivered.is_duplicate) as corrections,
+    count(*) filter (redelivered.is_outdated) as outdated
 from incoming
 left join redelivered using (id, delivery)
 group by delivery

@@ -11,7 +11,11 @@ with mapped as (
         typed.occurred_at is null as occurred_at_missing,
         amount,
 {% for role in texts %}
+    {% if columns.parties_per_bank and role in ('sender', 'recipient') and columns.maps(role, role ~ '_bank') %}
+        coalesce(typed.{{ role }}_bank || '/', '') || typed.{{ role }} as {{ role }},
+    {% else %}
         {{ role if columns.maps(role) else 'cast(null as varchar)' }} as {{ role }},
+    {% endif %}
 {% endfor %}
 {% for name in inputs %}
         {{ name | ident }},

@@ -2,7 +2,7 @@
 with versions as (
     select delivered.*
     from delivered
-    semi join redelivered using (id)
+    semi join (select id, delivery from redelivered where is_duplicate is not true) as changes using (id, delivery)
 ),
 
 label_changes as (

@@ -4,7 +4,7 @@ import csv
 import io
 import shutil
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -26,6 +26,8 @@ DELIMITERS = ",;\t|"
 BLOCK_MB = 8
 """Text is parsed in blocks of this size, so it is also the longest row."""
 MAX_RAGGED_ROWS = 100_000
+_REMEDY = "Look for an unclosed quotation mark, or export it again."
+_TOO_LONG = (f"a row is longer than {BLOCK_MB} MB", _REMEDY)
 
 
 class _Layout(NamedTuple):
@@ -48,18 +50,19 @@ class _Ragged(NamedTuple):
 class Delimited:
     def __init__(self, path: Path, fields: Sequence[Field], settings: FileSettings, folder: Path) -> None:
         self._path, self._body = path, folder / "body"
+        _check_line_ends(path)
         encodings = ["utf_8", "utf_16", settings.code_page]
-        # Codes and numbers are no language, so the library's scores are not used: valid UTF-8 is UTF-8.
-        matches = charset_normalizer.from_path(path, cp_isolation=encodings, threshold=10)
-        match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
-        if match is None:
+        # Codes and numbers are no language, so no sample is scored as prose: valid UTF-8 is UTF-8.
+        match = charset_normalizer.from_path(
+            path, cp_isolation=encodings, steps=1, chunk_size=0, preemptive_behaviour=False
+        ).best()
+        head = str(match or "")[:MEGABYTE].removeprefix("\ufeff")
+        if match is None or head[:100].count("\0") > 10:
             raise FileRefusal(
-                f"it is not text in UTF-8, UTF-16 or {settings.code_page}",
+                f"it is not text in UTF-8, UTF-16 with a byte-order mark, or {settings.code_page}",
                 "Save it as UTF-8, or set code_page in [files].",
             )
         self._encoding = match.encoding
-        with path.open(encoding=self._encoding) as text:
-            head = text.read(MEGABYTE).removeprefix("\ufeff")
         self._layout = max(_layout(head, delimiter, fields) for delimiter in DELIMITERS)
         self.header = self._layout.header
 
@@ -68,6 +71,7 @@ class Delimited:
         first_line = self._layout.header_ends_on + 1
         spans = [np.zeros(1, np.int64)]
         rows, lines = 0, first_line
+        one_line = {at for at, field in picks.values() if field.kind != "text"}
         for batch in self._parse(ragged):
             text = pc.binary_join_element_wise(*batch.columns, self._layout.delimiter)
             span = pc.count_substring(text, "\n").to_numpy() + 1
@@ -75,7 +79,7 @@ class Delimited:
                 [r.rows_before for r in ragged], rows + np.arange(len(batch)), "right"
             )
             line = lines + np.cumsum(span) - span + _lines_taken(ragged)[ragged_above]
-            self._check_quotes(batch.filter(span > 1), line[span > 1])
+            self._check_quotes(batch.filter(span > 1), line[span > 1], one_line)
             cells = pa.table({"line": line, **{name: batch.column(at) for name, (at, _) in picks.items()}})
             is_row = self._is_row(text)
             spills = self._spills(batch)
@@ -117,11 +121,10 @@ class Delimited:
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
             )
         except pa.ArrowInvalid:
-            if len(ragged) > MAX_RAGGED_ROWS:
-                cause = f"more than {MAX_RAGGED_ROWS:,} rows do not have the header's number of cells"
-            else:
-                cause = f"a row is longer than {BLOCK_MB} MB"
-            raise FileRefusal(cause, "Look for an unclosed quotation mark, or export it again.") from None
+            if len(ragged) <= MAX_RAGGED_ROWS:
+                raise FileRefusal(*_TOO_LONG) from None
+            cause = f"more than {MAX_RAGGED_ROWS:,} rows do not have the header's number of cells"
+            raise FileRefusal(cause, _REMEDY) from None
 
     def _is_row(self, text: pa.Array) -> np.ndarray:
         """Blank rows are no rows, and nor is the header where joined exports repeat it."""
@@ -137,13 +140,16 @@ class Delimited:
             spills |= pc.binary_length(pc.utf8_trim_whitespace(column)).to_numpy() > 0
         return spills
 
-    def _check_quotes(self, rows: pa.RecordBatch, lines: np.ndarray) -> None:
-        """A quotation mark that is never closed swallows the rows below it, which would go uncounted."""
+    def _check_quotes(self, rows: pa.RecordBatch, lines: np.ndarray, one_line: Container[int] = ()) -> None:
+        """A quotation mark that is never closed swallows the rows below it, which would go uncounted.
+
+        A second stray one may close it, so only free text, outside `one_line`, may look like rows.
+        """
         delimiter = f"\\x{ord(self._layout.delimiter):02x}"
         like_a_row = f"\\n([^\\n{delimiter}]*{delimiter}){{{min(len(self.header) // 2, 100)}}}"
-        for column in rows.columns:
+        for position, column in enumerate(rows.columns):
             at = pc.index(pc.match_substring_regex(column, like_a_row), True).as_py()
-            if at >= 0 and not self._is_well_quoted:
+            if at >= 0 and (position in one_line or not self._is_well_quoted):
                 raise FileRefusal(
                     f"a quotation mark on line {lines[at]:,} is not closed and swallows the rows below it",
                     "Close or remove it.",
@@ -159,8 +165,16 @@ class Delimited:
         return True
 
 
+def _check_line_ends(path: Path) -> None:
+    """Refuses an endless row before the file is loaded whole."""
+    with path.open("rb") as file:
+        while len(block := file.read(BLOCK_MB * MEGABYTE)) == BLOCK_MB * MEGABYTE:
+            if b"\n" not in block and b"\r" not in block:
+                raise FileRefusal(*_TOO_LONG)
+
+
 def _layout(head: str, delimiter: str, fields: Sequence[Field]) -> _Layout:
-    reader = csv.reader(io.StringIO(head), delimiter=delimiter)
+    reader = csv.reader(io.StringIO(head, newline=None), delimiter=delimiter)
     rows, ends = [], []
     with suppress(csv.Error):  # An over-long cell ends the sample; the limits deal with it later.
         for row in islice(reader, HEAD_ROWS):

@@ -16,6 +16,8 @@ from aml_pipeline.extracts.formats.source import MEGABYTE, Picks, check_expansio
 from aml_pipeline.extracts.headers import HEAD_ROWS, find_header
 
 _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})([0-9]{1,9})"[^>]*(?<!/)>')
+_SHARED_CELL = re.compile(rb't="s"[^>]*>\s*<(?:\w+:)?v>([0-9]{1,9})<')
+_SHARED_TEXT = re.compile(rb"<(?:\w+:)?si(?: ?/>|>.*?(?:</(?:\w+:)?si>|\Z))", re.DOTALL)
 EXACT_DIGITS = 15
 """A spreadsheet keeps no more digits of a number than this."""
 
@@ -52,7 +54,7 @@ class Workbook:
 
     def batches(self, picks: Picks) -> Iterator[pa.Table]:
         numbered = islice(enumerate(_rows(self._sheet), start=1), self._header_row + 1, None)
-        rows = ((line, row) for line, row in numbered if row != self.header and not _is_blank(row))
+        rows = ((line, row) for line, row in numbered if not _is_blank(row))
         while batch := list(islice(rows, 50_000)):
             cells = {
                 name: [_text(row[position], field.kind in ("amount", "number")) for _, row in batch]
@@ -86,24 +88,45 @@ def _text(cell: object, as_number: bool = False) -> str:
 
 
 def _check_limits(path: Path, settings: FileSettings) -> None:
-    """A sheet is loaded whole, as a rectangle, so one far-off cell could take all memory."""
+    """Sheets are loaded whole, as rectangles with each text spelt out: a small file may fill memory."""
     with zipfile.ZipFile(path) as archive:
-        check_expansion(path, sum(member.file_size for member in archive.infolist()), settings)
-        for member in archive.infolist():
+        members = archive.infolist()
+        expanded, spanned = sum(member.file_size for member in members), 0
+        check_expansion(path, expanded, settings)
+        sizes = [
+            len(text)
+            for member in members
+            if member.filename.lower().endswith("sharedstrings.xml")
+            for block in _blocks(archive, member, b"si>")
+            for text in _SHARED_TEXT.findall(block)
+        ]
+        for member in members:
             width = height = 0
-            with archive.open(member) as part:
-                rest = b""
-                while block := part.read(4 * MEGABYTE):
-                    if cells := _FILLED_CELL.findall(rest + block):
-                        columns, rows = zip(*cells, strict=True)
-                        width = max(width, *map(_column_number, set(columns)))
-                        height = max(height, *map(int, set(rows)))
-                    rest = block[-200:]
-            if width * height > settings.max_cells:
+            for block in _blocks(archive, member, b"c>"):
+                if cells := _FILLED_CELL.findall(block):
+                    columns, rows = zip(*cells, strict=True)
+                    width = max(width, *map(_column_number, set(columns)))
+                    height = max(height, *map(int, set(rows)))
+                expanded += sum(sizes[at] for at in map(int, _SHARED_CELL.findall(block)) if at < len(sizes))
+                check_expansion(path, expanded, settings)
+            spanned += width * height
+            if spanned > settings.max_cells:
                 raise FileRefusal(
-                    f"a sheet spans {height:,} rows by {width:,} columns",
+                    f"it has too many cells, and a sheet spans {height:,} rows by {width:,} columns",
                     "Clear any stray cell far from the table, save it as CSV, or raise max_cells in [files].",
                 )
+
+
+def _blocks(archive: zipfile.ZipFile, member: zipfile.ZipInfo, tag: bytes) -> Iterator[bytes]:
+    """A part of the workbook in blocks that end with a closing tag, so that no element is cut in two."""
+    rest = b""
+    with archive.open(member) as part:
+        while block := part.read(4 * MEGABYTE):
+            end = block.rfind(b"</" + tag)
+            end = len(block) if end < 0 else end + len(tag) + 2
+            yield rest + block[:end]
+            rest = block[end:]
+    yield rest
 
 
 def _column_number(letters: bytes) -> int:
