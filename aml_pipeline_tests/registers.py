@@ -133,7 +133,7 @@ def aml(home, *arguments, expect=0, **options):
     return done.stdout + done.stderr
 
 
-def change_settings(home, **changes):
+def change_settings(home, /, **changes):
     path = home.root / "aml.toml"
     return make_home(home.root, **overlay(tomllib.loads(path.read_text(encoding="utf-8")), changes))
 

@@ -32,9 +32,7 @@ def new_files_sensor(loaded: Home, jobs: list[UnresolvedAssetJobDefinition]) -> 
         settled = [(arrival.key, arrival.stamp) for arrival in arrivals(home) if arrival.has_settled(settle)]
         if (settled or inventory.ledger.generation) and not is_current(home, settle):
             key = digest(settled, reading_settings(home), inventory.ledger.generation, hour)
-            return dg.RunRequest(
-                key, job_name=INGEST, tags={AUTOMATION_TAG: "sensor", "aml/settle_seconds": str(settle)}
-            )
+            return dg.RunRequest(key, job_name=INGEST, tags={AUTOMATION_TAG: "sensor"})
         planner = daily_planner(inventory)
         if work := next(planner.work(), None):
             wanted = [
@@ -47,17 +45,21 @@ def new_files_sensor(loaded: Home, jobs: list[UnresolvedAssetJobDefinition]) -> 
 
 
 def retraining_schedule(loaded: Home, job: UnresolvedAssetJobDefinition) -> dg.ScheduleDefinition:
-    # Hourly over the month's first days, to wait for a late file. After downtime, Dagster runs the last
-    # tick that it missed, and that one fits every month that lacks a model.
     @dg.schedule(
-        f"0 * 1-{loaded.register.automation.wait_days + 1} * *",
+        # The hourly ticks wait for a late file, and catch up after downtime. They skip when no model is due.
+        ["0 0 1 * *", "30 * * * *"],
         job=job,
         execution_timezone=loaded.settings.home.time_zone,
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
-    def monthly_retraining() -> list[dg.RunRequest] | dg.SkipReason:
+    def monthly_retraining(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
         """Fits each month's model once the old month's last day has arrived, or the wait is over."""
-        inventory = Inventory(Home.open(loaded.root))
+        home = Home.open(loaded.root)
+        if _is_busy(home, context.instance, {AUTOMATION_TAG: "schedule"}):
+            return dg.SkipReason("Another run is at work.")
+        if not is_current(home):
+            return dg.SkipReason("Waiting for the sensor to take in the inbox.")
+        inventory = Inventory(home)
         missing = months_without_model(inventory)
         due = [month for month in missing if is_ready_to_fit(inventory, month)]
         if not due:
@@ -81,10 +83,11 @@ def _request(work: Work, by: str, key: str) -> dg.RunRequest:
     )
 
 
-def _is_busy(home: Home, instance: dg.DagsterInstance) -> bool:
+def _is_busy(home: Home, instance: dg.DagsterInstance, tags: dict[str, str] | None = None) -> bool:
+    """Whether `aml run`, a backfill or a run with these tags is at work."""
     close_abandoned_runs(instance)
     return bool(
         is_held(home, RUN_LOCK)
-        or instance.get_runs_count(dg.RunsFilter(statuses=UNFINISHED))
+        or instance.get_runs_count(dg.RunsFilter(statuses=UNFINISHED, tags=tags))
         or instance.get_backfills(BulkActionsFilter(statuses=[BulkActionStatus.REQUESTED]), limit=1)
     )

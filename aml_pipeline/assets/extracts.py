@@ -1,14 +1,15 @@
 """The assets at the root of the register job: what the inboxes have delivered."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import dagster as dg
 
 from aml_pipeline.assets.factory import Results, plain_refusals
+from aml_pipeline.assets.instance import AUTOMATION_TAG
 from aml_pipeline.assets.metadata import table_schema
 from aml_pipeline.extracts.contract import CONTRACT, PROVENANCE
 from aml_pipeline.extracts.ingest import take_in
-from aml_pipeline.extracts.ledger import CODE_VERSION, Ledger, MonthSlice
+from aml_pipeline.extracts.ledger import CODE_VERSION, Ledger, MonthSlice, wait_for_arrivals
 from aml_pipeline.home import Home
 from aml_pipeline.planning.inventory import OUTCOME_EXTRACTS, REGISTER_EXTRACTS
 from aml_pipeline.store.partitions import digest
@@ -62,7 +63,11 @@ def extracts_asset(home: Home) -> dg.AssetsDefinition:
     def extracts(context: dg.AssetExecutionContext) -> Results:
         with plain_refusals():
             # A file that is still arriving would be taken for a short one.
-            take_in(home, float(context.run.tags.get("aml/settle_seconds", 0)))
+            if AUTOMATION_TAG in context.run.tags:
+                take_in(home, home.register.automation.settle_seconds)
+            else:
+                wait_for_arrivals(home)
+                take_in(home)
         ledger = Ledger.load(home)
         rejected = sum(entry.rejected for entry in ledger.files if entry.in_force)
         found = {
@@ -86,9 +91,9 @@ def _months(slices: Mapping[str, MonthSlice]) -> tuple[int, str]:
     )
 
 
-def _check_results(ledger: Ledger) -> Results:
+def _check_results(ledger: Ledger) -> Iterator[dg.AssetCheckResult]:
     accepted = [entry for entry in ledger.files if entry.status == "accepted"]
-    counts = ("read", "accepted", "duplicates", "rejected")
+    counts = ("read", "accepted", "duplicates", "rejected", "corrections", "outdated")
     unbalanced = [
         entry for entry in accepted if entry.read != entry.accepted + entry.duplicates + entry.rejected
     ]

@@ -25,7 +25,7 @@ def explain(home: Home, message_id: str) -> None:
         issues = [
             row
             for path in batches(home)
-            for row in connection.execute(f"from {scan([path])} where id = ?", [message_id])
+            for row in connection.sql(f"from {scan([path])} where id = ?", params=[message_id])
             .to_arrow_table()
             .to_pylist()
         ]

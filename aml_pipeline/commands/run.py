@@ -1,20 +1,24 @@
 """`aml run`: takes in the inboxes, and runs whatever is missing or stale."""
 
 import shlex
+from contextlib import suppress
 
 import click
 
 from aml_pipeline.commands.status import show_months
 from aml_pipeline.environment import sweep_drafts
-from aml_pipeline.errors import Refusal
+from aml_pipeline.errors import Refusal, RunFailure
 from aml_pipeline.extracts.ingest import take_in
+from aml_pipeline.extracts.ledger import wait_for_arrivals
 from aml_pipeline.features.families import left_out
 from aml_pipeline.graph.engine import check_engine
 from aml_pipeline.home import Home
+from aml_pipeline.months import month_of
 from aml_pipeline.planning.inventory import Inventory
 from aml_pipeline.planning.planner import Planner
 from aml_pipeline.register.calendar import NO_LABELS
 from aml_pipeline.register.health import rows_outside_calendar
+from aml_pipeline.register.routine import daily_planner
 from aml_pipeline.register.steps import register_steps
 from aml_pipeline.store.access import sharing_group
 from aml_pipeline.store.catalog import refresh_catalog
@@ -26,6 +30,7 @@ def run(home: Home, only_ingest: bool) -> None:
     steps = [step for step in register_steps(home) if step.name == "transactions" or not only_ingest]
     check_engine(home)
     sharing_group(home)
+    wait_for_arrivals(home)
     intake = take_in(home)
     for entry in intake.accepted:
         click.echo(
@@ -44,7 +49,14 @@ def run(home: Home, only_ingest: bool) -> None:
         sweep_drafts(home)
         repoint(home)
         launch.record_intake()
-        launch.bring_up_to_date(lambda inventory: Planner(inventory, steps))
+        try:
+            launch.bring_up_to_date(lambda inventory: Planner(inventory, steps))
+        except (Refusal, RunFailure):
+            # A model that cannot be fitted must not cost a live register today's queue.
+            if not only_ingest and month_of(home.now()) in Inventory(home).horizon:
+                with suppress(Refusal, RunFailure):
+                    launch.bring_up_to_date(daily_planner)
+            raise
         refresh_catalog(home)
     if not launch.runs:
         click.echo("Nothing to do: everything is up to date.")

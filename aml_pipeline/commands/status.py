@@ -26,9 +26,9 @@ def status(home: Home) -> list[str]:
         refresh_catalog(home)
         repoint(home)
         print_table(
-            ("file", "status", "read", "accepted", "duplicates", "rejected"),
+            ("file", "status", "read", "accepted", "duplicates", "rejected", "corrections", "outdated"),
             (
-                (e.name, e.status, e.read, e.accepted, e.duplicates, e.rejected)
+                (e.name, e.status, e.read, e.accepted, e.duplicates, e.rejected, e.corrections, e.outdated)
                 for e in inventory.ledger.files
             ),
         )

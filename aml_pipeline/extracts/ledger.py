@@ -176,6 +176,12 @@ def pending_files(home: Home, settle_seconds: float = 0) -> list[Path]:
     return [arrival.path for arrival in unseen if arrival.has_settled(settle_seconds)]
 
 
+def wait_for_arrivals(home: Home) -> None:
+    """For an intake that a person asks for: waits out a copy that is under way, and no longer."""
+    while not all(arrival.has_settled(1) for arrival in arrivals(home) if arrival.stamp[-1] < time.time_ns()):
+        time.sleep(0.1)
+
+
 def is_current(home: Home, settle_seconds: float = 0) -> bool:
     """Whether an intake would change nothing."""
     ledger = Ledger.load(home)

@@ -44,6 +44,14 @@ def not_scored(inventory: Inventory, month: str) -> str | None:
     return without_model(inventory, month)
 
 
+def newest_report(inventory: Inventory) -> datetime:
+    """How far the register reaches. No file reaches beyond its arrival, whatever dates it holds."""
+    reach = [
+        min(entry.newest, entry.arrived) for entry in inventory.ledger.deliveries("register") if entry.newest
+    ]
+    return max(map(datetime.fromisoformat, reach), default=datetime.min)
+
+
 def labels_due_on(home: Home, month: str) -> datetime:
     return span_of(month).end + timedelta(days=home.register.label_delay_days)
 

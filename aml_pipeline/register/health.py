@@ -8,8 +8,8 @@ from aml_pipeline.months import month_of
 from aml_pipeline.planning.attempts import failures
 from aml_pipeline.planning.inventory import Inventory
 from aml_pipeline.planning.planner import Planner
-from aml_pipeline.register.calendar import not_scored, not_trained
-from aml_pipeline.register.routine import daily_planner
+from aml_pipeline.register.calendar import newest_report, not_scored, not_trained
+from aml_pipeline.register.routine import daily_planner, fitting_deadline, months_without_model
 from aml_pipeline.register.steps import register_steps
 
 _LONGEST_WAIT_SECONDS = 3600
@@ -21,6 +21,9 @@ def problems(inventory: Inventory) -> Iterator[str]:
     yield from _overdue_files(inventory)
     yield from _failed_runs(inventory)
     yield from _missing_queues(inventory)
+    for month in months_without_model(inventory)[-1:]:
+        if inventory.home.now() > fitting_deadline(inventory.home, month) + timedelta(days=1):
+            yield f"The model of {month} is overdue. `aml run` fits it."
 
 
 def warnings(inventory: Inventory) -> Iterator[str]:
@@ -43,7 +46,7 @@ def rows_outside_calendar(inventory: Inventory) -> Iterator[str]:
     if outside:
         yield (
             f"{sum(outside.values()):,} rows, dated {min(outside)} to {max(outside)}, are kept but "
-            "not scored: they lie before first_month, after last_month or in the future."
+            "not scored: they lie before first_month, after last_month or in a month to come."
         )
 
 
@@ -52,12 +55,9 @@ def _overdue_files(inventory: Inventory) -> Iterator[str]:
     register, now = home.register, home.now()
     for path in pending_files(home, _LONGEST_WAIT_SECONDS):
         yield f"{path.name} has lain in its inbox for over an hour. Is `aml ui` running?"
-    newest = max(
-        (inventory.ledger.months[m].newest for m in inventory.calendar if m in inventory.ledger.months),
-        default=None,
-    )
+    newest = newest_report(inventory)
     is_live = register.last_month is None or register.last_month >= month_of(now)
-    if newest is None:
+    if not inventory.horizon:
         yield "No rows have been taken in yet."
     elif is_live and now - newest > timedelta(days=register.automation.overdue_days):
         yield f"A file is overdue: the newest row was reported on {newest:%Y-%m-%d}."
@@ -76,10 +76,12 @@ def _failed_runs(inventory: Inventory) -> Iterator[str]:
 
 def _missing_queues(inventory: Inventory) -> Iterator[str]:
     planner = daily_planner(inventory)
-    for month in inventory.horizon:
-        if month not in inventory.ledger.months or not_trained(inventory, month):
+    with_rows = [month for month in inventory.horizon if month in inventory.ledger.months]
+    for month in with_rows:
+        if not_trained(inventory, month) or (not_scored(inventory, month) or "").startswith("warm-up"):
             continue
-        if (not_scored(inventory, month) or "").startswith("warm-up"):
-            continue
-        if not inventory.facts("worklists", month).get("batches") or planner.is_stale("worklists", month):
+        # Months that passed before a first model was approved never get a queue.
+        is_owed = month == with_rows[-1] or inventory.facts("model_in_force", month).get("version", True)
+        is_issued = inventory.facts("worklists", month).get("batches")
+        if is_owed and (not is_issued or planner.is_stale("worklists", month)):
             yield f"The queue of {month} is missing or lacks the newest rows."

@@ -1,11 +1,12 @@
 """What the sensor and the schedule do. Neither refits a model that exists."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
+from aml_pipeline.home import Home
 from aml_pipeline.months import start_of
 from aml_pipeline.planning.inventory import Inventory
 from aml_pipeline.planning.planner import Planner
-from aml_pipeline.register.calendar import not_trained, without_model
+from aml_pipeline.register.calendar import newest_report, not_trained, without_model
 from aml_pipeline.register.steps import register_steps
 
 
@@ -28,7 +29,10 @@ def months_without_model(inventory: Inventory) -> list[str]:
 
 def is_ready_to_fit(inventory: Inventory, month: str) -> bool:
     """Whether the old month's last day has arrived, or the wait for it is over."""
-    home, start = inventory.home, start_of(month)
-    newest = max(found.newest for found in inventory.ledger.months.values() if found.newest <= home.now())
-    deadline = start + timedelta(days=home.register.automation.wait_days)
-    return newest >= start - timedelta(days=1) or home.now() >= deadline
+    home = inventory.home
+    has_arrived = newest_report(inventory) >= start_of(month) - timedelta(days=1)
+    return has_arrived or home.now() >= fitting_deadline(home, month)
+
+
+def fitting_deadline(home: Home, month: str) -> datetime:
+    return start_of(month) + timedelta(days=home.register.automation.wait_days)

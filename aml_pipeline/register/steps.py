@@ -90,7 +90,7 @@ def _feature_family(register: RegisterSettings, family: Family) -> Step:
         family.description,
         "features",
         f"{_HERE}.tables:feature_family",
-        sources=tuple(family.sources),
+        sources=(*family.sources, "features/*.py"),
         reads=tuple(reads),
         columns={"row_key": CONTRACT["row_key"]} | described,
         settings=lambda inventory, month: (

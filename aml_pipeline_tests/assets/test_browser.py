@@ -8,6 +8,7 @@ import dagster as dg
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from aml_pipeline.assets.instance import open_instance
 from aml_pipeline_tests.servers import serving, wait_for
 
 SCREENSHOTS = Path(__file__).parents[2] / "build" / "screenshots"

@@ -19,7 +19,7 @@ LAUNCH = "mutation($run: ExecutionParams!) { launchRun(executionParams: $run) { 
 def tick_schedule(dagster):
     """What the UI does to preview a tick and launch its runs."""
     tick = graphql(dagster, TICK, schedule=LOCATION | {"scheduleName": "monthly_retraining"})
-    for request in tick["scheduleDryRun"]["evaluationResult"]["runRequests"]:
+    for request in tick["scheduleDryRun"]["evaluationResult"]["runRequests"] or ():
         selector = LOCATION | {"jobName": request["jobName"], "assetSelection": request["assetSelection"]}
         launched = graphql(
             dagster, LAUNCH, run={"selector": selector, "executionMetadata": {"tags": request["tags"]}}

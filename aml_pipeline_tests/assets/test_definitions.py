@@ -107,8 +107,9 @@ def test_the_schedule_waits_for_the_old_months_last_day(tmp_path, monkeypatch):
 
 def test_the_schedule_catches_up_and_refits_nothing(home_copy):
     deliver(home_copy, register_rows("2025-03-20", days=45, per_day=10, seed=1), "after downtime.csv")
-    run_steps(home_copy, until="transactions")
     with open_instance(home_copy) as instance:
+        assert "Waiting for the sensor" in tick(home_copy, instance).skip_message
+        run_steps(home_copy, until="transactions")
         requests = tick(home_copy, instance).run_requests
     fits = {request.partition_key: dg.AssetKey("ensemble") in request.asset_selection for request in requests}
     assert fits == {"2025-03": False, "2025-04": False, "2025-05": True}

@@ -1,6 +1,7 @@
 import pandas as pd
 
 from aml_pipeline.planning.inventory import Inventory
+from aml_pipeline.register.health import problems
 from aml_pipeline.register.pins import Pin, add_pin, all_pins
 from aml_pipeline_tests.registers import (
     aml,
@@ -76,11 +77,12 @@ def test_a_roll_back_holds_until_it_is_released_and_goes_on_record(home_copy):
 
 
 def test_manual_promotion_issues_nothing_until_a_version_is_approved(tmp_path):
-    home = register_home(tmp_path, register_rows(days=70), register={"promotion": "manual"})
+    home = register_home(tmp_path, register_rows(days=95), register={"promotion": "manual"})
     run_steps(home)
     assert decision(home, "2025-03")["decision"] == "awaiting approval"
     assert len(query(home, "from scores")) and not worklists(home)
-    add_pin(home, Pin(version=1, from_month="2025-03", by="", reason="", at=home.now()))
+    add_pin(home, Pin(version=1, from_month="2025-04", by="", reason="", at=home.now()))
     run_steps(home)
     assert champion(home) == 1
+    assert list(problems(Inventory(home))) == []
     assert len(pd.concat(worklists(home).values())) == len(query(home, "from review_queue")) > 0

@@ -1,5 +1,5 @@
 import math
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
 import openpyxl
@@ -7,6 +7,7 @@ import pandas as pd
 
 from aml_pipeline.evaluation.attribution import neutralise
 from aml_pipeline.features.reasons import topics
+from aml_pipeline.home import Home
 from aml_pipeline.planning.inventory import Inventory
 from aml_pipeline.register.model import RegisterModel
 from aml_pipeline.register.routine import daily_planner
@@ -36,7 +37,9 @@ def test_the_queue_is_the_top_share_of_each_day_rounded_up(finished_home):
 
 def test_a_fixed_number_a_day_issues_only_the_rows_that_are_newly_in(home_copy):
     home = change_settings(home_copy, register={"queue": {"per_day": 3}})
-    run_steps(home, until="worklists")
+    as_issued = query(home, "select issued_recall, issued_pr_auc from monthly_metrics")
+    run_steps(home)
+    assert query(home, "select issued_recall, issued_pr_auc from monthly_metrics").equals(as_issued)
     queue, issued = query(home, "from review_queue"), pd.concat(worklists(home).values())
     assert set(queue.groupby("day").size()) == {3}
     assert sorted(issued["id"]) == sorted(queue["id"])
@@ -104,6 +107,19 @@ def test_rows_of_one_party_stand_together_and_users_text_stays_text(finished_hom
     assert {"=1+1", "банк алатау"} <= {cell.value for cell in cells}
     assert all(cell.data_type != "f" for cell in cells)
     assert sheet["A2"].value.startswith("007")
+
+
+def test_a_live_worklist_knows_nothing_of_the_future(home_copy, monkeypatch):
+    monkeypatch.setattr(Home, "now", lambda home: datetime(2025, 5, 4, 8))
+    rows = register_rows("2025-05-01", days=3, seed=1)
+    mistyped = rows.head(1).assign(id="typo", occurred_at=pd.Timestamp("2025-05-26"))
+    for name, delivered in {"first.csv": pd.concat([rows[:60], mistyped]), "next.csv": rows[60:]}.items():
+        deliver(home_copy, delivered, name)
+        run_steps(home_copy, daily_planner, until="worklists")
+    first, second = list(worklists(home_copy).values())[-2:]
+    assert "late" not in set(second["arrival"])
+    verdict_days = first["seen_before"].str.extractall(r"suspicious on ([\d-]+)")[0]
+    assert "2025-01-01" < verdict_days.max() <= "2025-05-04"
 
 
 def fill_in(home, workbook, verdict_of, decided_on):

@@ -27,9 +27,11 @@ issued_forms as (
     group by id, facts_digest, repeat_number
 ),
 
+-- One row with a date in the future must not make all others late.
 progress as (
     select max("day") as newest_day
     from issued_scores
+    where "day" <= issued_at
 ),
 
 to_issue as (

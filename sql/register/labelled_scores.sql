@@ -14,8 +14,8 @@ as_issued as (
     select
         row_key,
         arg_min(score, batch) as score,
-        bool_or(picked_by = 'score') as queued_by_score,
-        max(sample_share) filter (where picked_by = 'random sample') as sampled_with_chance
+        arg_min(picked_by is not distinct from 'score', batch) as queued_by_score,
+        arg_min_null(case when picked_by = 'random sample' then sample_share end, batch) as sampled_with_chance
     from issued_scores
     group by row_key
     {% else %}

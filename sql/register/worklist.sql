@@ -64,7 +64,9 @@ decided_parties as (
         'decided ' || case when arg_max(label, (decided_at, label)) then '' else 'not ' end
         || 'suspicious on ' || cast(max(decided_at) as date) as last_verdict
     from verdicts
-    where party in (select listed_parties.party from listed_parties)
+    where
+        party in (select listed_parties.party from listed_parties)
+        and decided_at <= (select min(listed.issued_at) from listed)
     group by party
 ),
 

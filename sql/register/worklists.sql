@@ -2,7 +2,7 @@
 select
     batch,
     min(issued_at) as issued_at,
-    max("day") as last_day,
+    least(max("day"), cast(min(issued_at) as date)) as last_day,
     count(*) as scored_rows,
     count(*) filter (where queued) as queued_rows,
     min(model_version) as model_version
