@@ -119,7 +119,7 @@ class AlertSettings(Section):
     """Default: `time` if all alerts to rank come later, else `grouped` by `customer`, else `stratified`."""
     burst_minutes: int = Field(10, ge=1)
     """A final burst lies within this many minutes of the last transaction of a history."""
-    burst_size: int = Field(5, ge=2)
+    burst_size: int = Field(5, ge=2, le=1000)
     """The fewest transactions that make a final burst."""
     columns: AlertColumns
     history_columns: HistoryColumns | None = None

@@ -34,7 +34,7 @@ class Blend:
         """The mean rank as the leader's margin of that rank, since log-odds are not linear in ranks."""
         rank = sum(np.interp(margins[name], *curve) for name, curve in self.curves.items()) / len(self.curves)
         leader_margins, leader_ranks = self.curves[LEADER]
-        return np.interp(rank, leader_ranks, leader_margins)
+        return np.asarray(np.interp(rank, leader_ranks, leader_margins))
 
 
 def _curve(margins: np.ndarray) -> tuple[list[float], list[float]]:

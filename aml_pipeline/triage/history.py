@@ -23,7 +23,7 @@ def survey(connection: Connection, keep: Keep, settings: AlertSettings) -> tuple
     """Checks the history against the alerts, and finds its layout."""
     columns = settings.history_columns
     assert columns is not None
-    keep("survey", render("alerts/history/survey"))
+    keep("survey", render("alerts/history/survey", burst_size=settings.burst_size))
     (found,) = connection.sql(render("alerts/history/findings")).to_arrow_table().to_pylist()
     _require_usable(found, bool(columns.direction))
     types = (found["types"] or [])[:MOST_TYPES]
@@ -52,7 +52,7 @@ def summarise(
     """Makes a table of each family, by `alert`, and returns each family's features."""
     keep("placed", placed_query(layout, settings))
     keep("totals", render("alerts/history/totals", periods=PERIODS))
-    for table in (*HISTORY_FAMILIES, "digests"):
+    for table in ("sorted_amounts", *HISTORY_FAMILIES, "digests"):
         keep(table, render(f"alerts/history/{table}", layout=layout))
     return {
         family: [name for name in connection.table(family).columns if name != "alert"]

@@ -34,7 +34,7 @@ def load_alerts(
     arrays = connection.execute(
         render("alerts/history/transactions", placed=placed, periods=PERIODS)
     ).fetchnumpy()
-    transactions = Transactions(len(table), **arrays)  # type: ignore[arg-type]
+    transactions = Transactions(len(table), **arrays)
     return Alerts(table, layout, variables, lambda: transactions)
 
 
@@ -46,4 +46,5 @@ def bind_history(inventory: Inventory, connection: Connection, table: pd.DataFra
     """
     bind(connection, "alert_history", [inventory.path("alert_history")])
     connection.register("alerts", table[["id", "date", "label"]].assign(number=range(len(table))))
-    connection.execute(f"create or replace temporary table survey as {render('alerts/history/survey')}")
+    survey = render("alerts/history/survey", burst_size=alert_settings(inventory.home).burst_size)
+    connection.execute(f"create or replace temporary table survey as {survey}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,8 @@ from aml_pipeline.triage.recipe import LEADER, MEMBER_SETTINGS, Recipe
 
 CLEAR_DIRECTION = 4.0
 """Standard errors by which a feature's own AUC must differ from a half for it to be held monotone."""
+MOST_COLUMNS_PER_TREE = 50
+"""Histories give hundreds of features that say much the same, and each adds to a tree's cost."""
 NULL_FITS = 8
 NULL_ROUNDS = 40
 
@@ -27,6 +30,8 @@ def fit_member(name: str, recipe: Recipe, train: Dataset, options: FitOptions) -
     """One model for each of the recipe's seeds."""
     own = recipe.for_member(name)
     rounds, settings = MEMBER_SETTINGS[name]
+    if name == LEADER:
+        settings = _leader_settings(train)
     options = replace(
         options,
         rounds=options.settings.rounds or rounds,
@@ -50,7 +55,7 @@ def null_importances(train: Dataset, options: FitOptions) -> pd.DataFrame:
     """Each feature's gain (a row) with the true labels (column 0), and with shuffled ones."""
     random = np.random.default_rng(options.seed)
     labels = [train.label, *(random.permutation(train.label) for _ in range(NULL_FITS))]
-    quick = {**MEMBER_SETTINGS[LEADER][1], "learning_rate": 0.15}
+    quick = _leader_settings(train) | {"learning_rate": 0.15}
     options = replace(options, rounds=NULL_ROUNDS, overrides=quick)
     fits = [LightGBM.fit(replace(train, label=label), None, options) for label in labels]
     return pd.concat(map(gains, fits), axis=1)
@@ -73,6 +78,12 @@ def feature_aucs(features: pd.DataFrame, label: np.ndarray) -> pd.DataFrame:
             "standard_error": np.sqrt((positives + negatives + 1) / (12 * pairs)),
         }
     )
+
+
+def _leader_settings(train: Dataset) -> dict[str, Any]:
+    settings = MEMBER_SETTINGS[LEADER][1]
+    share = min(settings["feature_fraction"], MOST_COLUMNS_PER_TREE / len(train.features.columns))
+    return settings | {"feature_fraction": share}
 
 
 def _directions(train: Dataset) -> dict[str, int]:

@@ -20,7 +20,7 @@ _READER = (
     "extracts/formats/*.py",
     "sql/extracts/checked_rows.sql",
 )
-MODEL_SOURCES = (
+MODEL_SOURCES: tuple[str | Path, ...] = (
     *(
         f"triage/{name}.py"
         for name in ("blend", "features", "folds", "members", "model", "recipe", "validation")

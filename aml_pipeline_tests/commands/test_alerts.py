@@ -62,7 +62,7 @@ def test_unlabelled_alerts_come_out_ranked_with_reasons(ranked):
     refunds = ROWS.set_index("id")["refunds"][found.index]
     assert refunds[:10].mean() > refunds[-10:].mean() + 2
     assert f"refunds is {refunds.iloc[0]} (usually 1)" in found["reasons"].iloc[0]
-    assert pd.read_excel(ranked.outputs / "alerts" / "alert_scores.xlsx", engine="calamine")[
+    assert pd.read_excel(ranked.outputs / "alerts" / "alert_scores.xlsx", engine="openpyxl")[
         "id"
     ].tolist() == list(found.index)
     assert "Nothing to do" in aml_alerts(ranked.root, "run")

@@ -65,7 +65,7 @@ def _fit_notes(alerts: Alerts) -> State:
 
 
 def _tf_idf(state: State, alerts: Alerts) -> Columns:
-    columns = {}
+    columns: Columns = {}
     for name in alerts.columns("notes"):
         if vocabulary := state[f"terms {name}"].tolist():
             counter = CountVectorizer(analyzer=terms, vocabulary=vocabulary)

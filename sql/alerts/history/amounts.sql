@@ -1,6 +1,6 @@
 -- Amount statistics in each cell, without the final burst.
 {% import "alerts/history/_macros.sql" as m %}
-{% set quantiles = {'10th percentile of amounts': 0.1, 'lower quartile of amounts': 0.25, 'median amount': 0.5, 'upper quartile of amounts': 0.75, '90th percentile of amounts': 0.9} %}
+{% set quantiles = {'10th percentile of amounts': 10, 'lower quartile of amounts': 25, 'median amount': 50, 'upper quartile of amounts': 75, '90th percentile of amounts': 90} %}
 with moments as (
     select
 {% for cell in layout.cells %}
@@ -20,30 +20,44 @@ with moments as (
     group by alert
 ),
 
-cell_quantiles as (
+by_type as (
     select
-        alert,
-        is_incoming,
-        kind,
-        quantile_cont(cast(amount as float), {{ quantiles.values() | list | literal }}) as quantiles
-    from placed
-    where not is_burst
-    group by grouping sets ((alert), (alert, is_incoming), (alert, kind), (alert, is_incoming, kind))
+{% for type in layout.types %}
+        list_filter(entries, lambda entry: (entry & 30) = {{ 2 * loop.index0 }}) as entries_{{ loop.index0 }},
+{% endfor %}
+        entries,
+        alert
+    from sorted_amounts
+),
+
+by_cell as (
+    select
+{% for cell in layout.cells %}
+    {% set entries = 'entries' if cell.kind is none else 'entries_' ~ cell.kind %}
+    {% if cell.incoming is none %}
+        {{ entries }} as cell_{{ loop.index0 }},
+    {% else %}
+        list_filter({{ entries }}, lambda entry: (entry & 1) = {{ cell.incoming | int }}) as cell_{{ loop.index0 }},
+    {% endif %}
+{% endfor %}
+        alert
+    from by_type
 ),
 
 quantiles as (
     select
 {% for cell in layout.cells %}
-    {% for label in quantiles %}
-        max(quantiles[{{ loop.index }}]) filter (
-            where is_incoming is not distinct from {{ cell.incoming | literal }}
-                and kind is not distinct from {{ cell.kind | literal }}
-        ) as {{ m.name('amounts', label, cell) }},
+    {% set entries = 'cell_' ~ loop.index0 %}
+    {% for label, percent in quantiles.items() %}
+        {% set place %}((len({{ entries }}) - 1) * {{ percent }}){% endset %}
+        (
+            ({{ entries }}[{{ place }} // 100 + 1] >> 5) * (1 - {{ place }} % 100 / 100)
+            + ({{ entries }}[({{ place }} + 99) // 100 + 1] >> 5) * ({{ place }} % 100 / 100)
+        ) / 1e4 as {{ m.name('amounts', label, cell) }},
     {% endfor %}
 {% endfor %}
         alert
-    from cell_quantiles
-    group by alert
+    from by_cell
 )
 
 select * from moments inner join quantiles using (alert)

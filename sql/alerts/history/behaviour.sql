@@ -1,7 +1,7 @@
 -- Money passed on (within a tenth of a level) or cashed out soon after it came in, and amounts that repeat.
 {% import "alerts/history/_macros.sql" as m %}
 {% set reach, similar = 72 * 3600, 1000 %}
-with flows as (
+with flows as not materialized (
     select
         rowid as transaction,
         alert,
@@ -47,26 +47,31 @@ counts as (
     group by alert
 ),
 
-uses as (
+neighbours as (
+    select
+        alert,
+        unnest(entries) >> 5 as amount,
+        unnest(entries[2:]) >> 5 as next_amount
+    from sorted_amounts
+),
+
+reuses as (
     select alert, count(*) as n
-    from placed
-    where not is_burst
+    from neighbours
+    where amount = next_amount
     group by alert, amount
 ),
 
 repeats as (
-    select
-        alert,
-        1 - count(*) / sum(n) as repeating_share,
-        count(*) filter (where n = 1) as used_once,
-        max(n) as most_uses
-    from uses
+    select alert, sum(n) as reuses, count(*) as reused_amounts, max(n) as most_reuses
+    from reuses
     group by alert
 ),
 
 balances as (
     select
         alert,
+        sum(n) as transactions,
         {{ m.count('not is_incoming') }} as payments,
         cast(coalesce(sum(exp_sum) filter (where is_incoming), 0) as double)
             / nullif(cast(sum(exp_sum) as double), 0) as incoming_share
@@ -85,13 +90,13 @@ behaviour as (
         coalesce(cashed_{{ hours }}, 0) as {{ m.name('behaviour', 'cash withdrawals within %d h of a receipt' % hours) }},
     {% endif %}
 {% endfor %}
-        repeating_share as {{ m.name('behaviour', 'share of transactions that repeat an amount') }},
-        used_once as {{ m.name('behaviour', 'number of amounts used once') }},
-        most_uses as {{ m.name('behaviour', 'most uses of one amount') }},
+        coalesce(reuses, 0) / transactions as {{ m.name('behaviour', 'share of transactions that repeat an amount') }},
+        transactions - coalesce(reuses + reused_amounts, 0) as {{ m.name('behaviour', 'number of amounts used once') }},
+        1 + coalesce(most_reuses, 0) as {{ m.name('behaviour', 'most uses of one amount') }},
         incoming_share as {{ m.name('behaviour', 'incoming share of turnover') }},
         alert
     from balances
-    inner join repeats using (alert)
+    left join repeats using (alert)
     left join counts using (alert)
 )
 

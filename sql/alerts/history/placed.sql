@@ -5,35 +5,28 @@ with ends as (
         alerts.id,
         cast(alerts.number as integer) as alert,
         alerts.date,
-        max(survey.last_at) as last_at,
-        max(survey.last_at) - to_minutes({{ burst_minutes | literal }}) as burst_from
+        list_reverse_sort(flatten(list(survey.latest))) as latest
     from alerts
     inner join survey on alerts.id = survey.alert_id
     where not survey.is_late
     group by alerts.id, alerts.number, alerts.date
 ),
 
-bursts as (
-    select ends.alert
-    from alert_history
-    inner join ends on alert_history.alert_id = ends.id
-    where alert_history.occurred_at between ends.burst_from and ends.last_at
-    group by ends.alert
-    having count(*) >= {{ burst_size | literal }}
-),
-
 bounds as (
     select
-        ends.*,
-        bursts.alert is not null as has_burst
+        id,
+        alert,
+        epoch_us(date) as raised_us,
+        latest[1] as last_at,
+        latest[1] - to_minutes({{ burst_minutes | literal }}) as burst_from,
+        coalesce(latest[{{ burst_size | literal }}] >= latest[1] - to_minutes({{ burst_minutes | literal }}), false) as has_burst
     from ends
-    left join bursts on ends.alert = bursts.alert
 ),
 
 placed as (
     select
         bounds.alert,
-        (epoch_us(bounds.date) - epoch_us(alert_history.occurred_at)) // 1000000 as seconds_before,
+        (bounds.raised_us - epoch_us(alert_history.occurred_at)) // 1000000 as seconds_before,
         bounds.has_burst and alert_history.occurred_at >= bounds.burst_from as is_burst,
         alert_history.is_incoming,
         cast(case

@@ -16,7 +16,7 @@ surveyed as (
         count_if(alert_history.is_incoming) as incoming,
         min(alert_history.amount) as smallest,
         max(alert_history.amount) as largest,
-        max(alert_history.occurred_at) as last_at
+        max(alert_history.occurred_at, {{ burst_size | literal }}) as latest
     from alert_history
     left join cutoffs on alert_history.alert_id = cutoffs.id
     group by 1, 2, 3, 4, 5
