@@ -23,18 +23,26 @@ earlier_links as (
     select sender, recipient, tick, block + 1 as block, is_new from links
 ),
 
--- origin -> middle -> target, in time order.
+-- origin -> middle -> target, in time order. Of repeated first steps, the latest fits wherever any does.
 relays as (
     select
         inward.sender as origin,
         onward.sender as middle,
         onward.recipient as target,
-        inward.tick as first_tick,
         onward.tick,
-        inward.is_new and onward.is_new as is_new
+        onward.block,
+        max(inward.tick) as first_tick,
+        max(case when inward.is_new and onward.is_new then inward.tick end) as new_first_tick
     from links as onward
     inner join earlier_links as inward on onward.sender = inward.recipient and onward.block = inward.block
     where onward.tick - inward.tick between 0 and {{ reach }} - 1 and inward.sender <> onward.recipient
+    group by inward.sender, onward.sender, onward.recipient, onward.tick, onward.block
+),
+
+earlier_relays as (
+    select origin, middle, target, tick, block, first_tick, new_first_tick from relays
+    union all
+    select origin, middle, target, tick, block + 1 as block, first_tick, new_first_tick from relays
 ),
 
 -- One sender's first payments to two recipients.
@@ -55,20 +63,20 @@ forks as (
 -- `via` and `beyond` are the parties that tell one instance of a shape from another.
 instances as (
     select 'cycle of 3' as shape, links.sender, links.recipient, links.tick, relays.middle as via, null as beyond
-    from relays
-    inner join links on relays.origin = links.recipient and relays.target = links.sender
+    from earlier_relays as relays
+    inner join links on relays.origin = links.recipient and relays.target = links.sender and relays.block = links.block
     where relays.tick <= links.tick and links.tick - relays.first_tick < {{ reach }}
     union all
     select 'cycle of 4' as shape, own.middle, own.target, own.tick, other.middle as via, other.target as beyond
     from relays as own
-    inner join relays as other on own.origin = other.target and own.target = other.origin
+    inner join earlier_relays as other on own.origin = other.target and own.target = other.origin and own.block = other.block
     where own.middle <> other.middle and other.tick <= own.first_tick and own.tick - other.first_tick < {{ reach }}
     union all
     select 'parallel route' as shape, own.middle, own.target, own.tick, other.middle as via, null as beyond
     from relays as own
-    inner join relays as other on own.origin = other.origin and own.target = other.target
-    where own.is_new and other.is_new and own.middle <> other.middle
-        and other.tick <= own.tick and own.tick - other.first_tick < {{ reach }}
+    inner join earlier_relays as other on own.origin = other.origin and own.target = other.target and own.block = other.block
+    where own.new_first_tick is not null and other.new_first_tick is not null and own.middle <> other.middle
+        and other.tick <= own.tick and own.tick - other.new_first_tick < {{ reach }}
     union all
     select
         'shared payer' as shape, own.sender, own.recipient, own.tick, other.sender as via,
