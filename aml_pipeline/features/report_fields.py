@@ -146,6 +146,7 @@ def _topics(register: RegisterSettings) -> list[Topic]:
 def _settings(register: RegisterSettings) -> dict[str, Any]:
     return {
         "derived": list(_derived(register)),
+        "by_reporter": not lacking(register, ("reporter_type",)),
         "inputs": [
             {
                 "feature": entry.feature,

@@ -9,6 +9,9 @@ with reports as (
 {% endfor %}
         source.reported_at,
         cast(source.reported_at as date) as report_day,
+{% if masked_inputs %}
+        concat('type ', {{ "source.reporter_type" if by_reporter else "null" }}) as own_pool,
+{% endif %}
         source.occurred_at,
         source.occurred_at_missing,
         cast(source.amount as double) as amount,
@@ -20,27 +23,54 @@ with reports as (
 
 {% for input in masked_inputs %}
 {% set given = ("given_" ~ input.feature) | ident %}
--- A null would mark a masked value as plainly as the value did. It becomes the commonest value of the
--- 29 days before instead, which is null only where the column mostly is.
-daily_values_{{ loop.index }} as (
-    select report_day, {{ given }} as seen_value, count(*) as reports
+{% set n = loop.index %}
+-- A null would mark a masked value as plainly as the value did, and so would a value that is unusual for
+-- the reporter. So it is drawn from the 29 days before: from its type of reporter, or else from all.
+daily_values_{{ n }} as (
+    select coalesce(pools.pool, own_pool) as pool, report_day, {{ given }} as seen_value, count(*) as reports
     from reports
+    cross join (select null as pool union all select 'all' as pool) as pools
     where not {{ m.is_among(given, input.masked, input.categorical) }}
-    group by report_day, {{ given }}
+    group by coalesce(pools.pool, own_pool), report_day, {{ given }}
 ),
 
-recent_values_{{ loop.index }} as (
-    select days.report_day, seen.seen_value, sum(seen.reports) as reports
+recent_values_{{ n }} as (
+    select seen.pool, days.report_day, seen.seen_value, sum(seen.reports) as reports
     from (select distinct report_day from reports) as days
-    inner join daily_values_{{ loop.index }} as seen
+    inner join daily_values_{{ n }} as seen
         on seen.report_day between days.report_day - 29 and days.report_day - 1
-    group by days.report_day, seen.seen_value
+    group by seen.pool, days.report_day, seen.seen_value
 ),
 
-stand_ins_{{ loop.index }} as (
-    select report_day, seen_value
-    from recent_values_{{ loop.index }}
-    qualify row_number() over (partition by report_day order by reports desc, seen_value nulls last) = 1
+-- Each value takes a stretch of 0 to 1 as long as its share.
+shares_{{ n }} as (
+    select
+        pool,
+        report_day,
+        seen_value,
+        (sum(reports) over (partition by pool, report_day order by seen_value nulls last) - reports)
+            / sum(reports) over (partition by pool, report_day) as starts_at
+    from recent_values_{{ n }}
+),
+
+draws_{{ n }} as (
+    select
+        row_key,
+        report_day,
+        own_pool,
+        'all' as wide_pool,
+        md5_number_lower(concat_ws(':', {{ input.feature | literal }}, epoch_us(reported_at), amount)) / pow(2, 64) as draw
+    from reports
+    where {{ m.is_among(given, input.masked, input.categorical) }} and {{ m.within(span) }}
+),
+
+stand_ins_{{ n }} as (
+    select draws.row_key, case when own.pool is not null then own.seen_value else wide.seen_value end as seen_value
+    from draws_{{ n }} as draws
+{% for pool in ["own", "wide"] %}
+    asof left join shares_{{ n }} as {{ pool }}
+        on draws.{{ pool }}_pool = {{ pool }}.pool and draws.report_day = {{ pool }}.report_day and draws.draw >= {{ pool }}.starts_at
+{% endfor %}
 ),
 
 {% endfor %}
@@ -76,7 +106,7 @@ case when {{ m.is_among(given, input.masked, input.categorical) }} then stand_in
         reports.cross_country
     from reports
 {% for input in masked_inputs %}
-    left join stand_ins_{{ loop.index }} on reports.report_day = stand_ins_{{ loop.index }}.report_day
+    left join stand_ins_{{ loop.index }} on reports.row_key = stand_ins_{{ loop.index }}.row_key
 {% endfor %}
     where {{ m.within(span, 0, "reports.reported_at") }}
 )
