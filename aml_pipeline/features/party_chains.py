@@ -11,12 +11,13 @@ _MOST_KINDS = 3
 
 def _chains(register: RegisterSettings) -> dict[str, Input | None]:
     """The column that each chain keeps to: among all of a party's payments, shopping hides the layering."""
-    kinds = [
-        entry
-        for entry in further_inputs(register)
-        if entry.categorical and is_usable(register, entry.column, entry.given_as)
-    ]
-    return {f"chain_{n}": kind for n, kind in enumerate(kinds[:_MOST_KINDS], 1)} or {"chain_1": None}
+    columns = [entry for entry in further_inputs(register) if entry.categorical]
+    usable = [entry for entry in columns if is_usable(register, entry.column, entry.given_as)]
+    kinds: list[Input | None] = [*usable[:_MOST_KINDS]]
+    # The column that is hidden may be the type of operation, and the others no kind that money keeps to.
+    if not usable or usable != columns:
+        kinds.append(None)
+    return {f"chain_{n}": kind for n, kind in enumerate(kinds, 1)}
 
 
 def _topic(chain: str, kind: Input | None) -> Topic:

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pytest
 
 from aml_pipeline.errors import Refusal
+from aml_pipeline.features import party_chains, report_fields
 from aml_pipeline.features.families import active_families, active_features, left_out
 from aml_pipeline.store.lineage import column_lineage
 from aml_pipeline_tests.features.registers import KEYS, SPAN, compute, generate, load, make_register, make_row
@@ -47,14 +48,46 @@ def test_doubtful_inputs_are_out_while_the_register_holds_the_label(register, ke
     assert {"input_kind", "input_fee", "delay_hours"} & set(names(register)) == kept
 
 
-def test_a_masked_value_passes_for_the_commonest_one():
+def test_a_masked_value_passes_for_one_that_its_type_of_reporter_files():
     register = make_register({"doubtful": ["kind=6062"]})
-    kinds = ["6062", "6062", "6062", "0511", "0511", None]
-    history = [make_row(n, SPAN.start - timedelta(3), "a", "b", kind=kind) for n, kind in enumerate(kinds)]
+    filed = {"bank": ["0511"] * 6 + ["2300"] * 2 + ["6062"], "notary": ["1711"]}
+    rows = [
+        make_row(
+            f"old {reporter} {n}", SPAN.start - timedelta(3), "a", "b", reporter_type=reporter, kind=kind
+        )
+        for reporter, kinds in filed.items()
+        for n, kind in enumerate(kinds)
+    ]
+    rows += [
+        make_row(f"{reporter} {n}", SPAN.start, "b", "c", n, reporter_type=reporter, kind="6062")
+        for reporter in ("bank", "notary", "casino")
+        for n in range(200)
+    ]
+    with load(rows) as connection:
+        found = connection.sql(report_fields.FAMILY.query(register, SPAN)).df()
+    drawn = found.groupby("reporter_type")["input_kind"].value_counts(normalize=True, dropna=False)
+    assert drawn["notary"].to_dict() == {"1711": 1}
+    assert drawn["bank"].to_dict() == pytest.approx({"0511": 0.75, "2300": 0.25}, abs=0.1)
+    assert set(drawn["casino"].index) == {"0511", "2300", "1711"}
+
+
+def test_no_feature_tells_a_masked_value_from_its_stand_in():
+    register = make_register({"doubtful": ["kind=6062"]})
+    history = [
+        make_row(n, SPAN.start - timedelta(3), "a", "b", kind=k) for n, k in enumerate(["6062", "0511"])
+    ]
     masked = compute([*history, make_row("it", SPAN.start, "b", "c", kind="6062")], register=register)
     common = compute([*history, make_row("it", SPAN.start, "b", "c", kind="0511")], register=register)
     assert masked == common
-    assert masked["it#1"]["input_kind"] == "0511"
+
+
+@pytest.mark.parametrize(
+    ("doubtful", "followed"),
+    [([], ["city", "kind"]), (["kind=6062"], ["city", None]), (["kind"], ["city", None])],
+)
+def test_a_chain_of_all_payments_stands_in_for_a_kind_that_is_hidden(doubtful, followed):
+    register = make_register({"categorical": ["city", "kind"], "doubtful": doubtful})
+    assert list(party_chains.FAMILY.settings(register)["chains"].values()) == followed
 
 
 def test_a_dropped_column_reaches_no_feature():
