@@ -176,14 +176,14 @@ class ByHand:
             if (party := getattr(row, end)) is None:
                 continue
             paid = [other for other in self.rows if other.sender == party]
-            got = [other for other in self.rows if other.recipient == party]
+            got = [other for other in self.rows if other.recipient == party != other.sender]
             week = last_days(alike(self.rows, row, end), row, 7)
             own = {
-                f"{counterparties}_7d": len({getattr(other, other_end) for other in week} - {None}),
+                f"{counterparties}_7d": len({getattr(other, other_end) for other in week} - {None, party}),
                 "like_amounts_7d": sum(band(other) == band(row) for other in week)
                 if row.amount > 0
                 else None,
-                "just_under_7d": sum(map(is_just_under, week)),
+                "just_under_7d": sum(map(is_just_under, last_days(paid if end == "sender" else got, row, 7))),
                 "out_sum_7d": total(last_days(paid, row, 7)),
                 "out_to_in_7d": ratio(total(last_days(paid, row, 7)), total(last_days(got, row, 7))),
                 "in_max_3d": largest(last_days(got, row, 3)),
@@ -215,7 +215,7 @@ class ByHand:
             for r in self.rows
             if timedelta(0) <= moment - r.reported_at < timedelta(10)
         }
-        return sum(e[1] == sender for e in near) <= 32 and sum(e[2] == recipient for e in near) <= 32
+        return sum(e[1] == sender for e in near) <= 32 and sum(e[2] == recipient != e[1] for e in near) <= 32
 
     def _shapes(self, edge):
         moment, u, v = edge
@@ -245,19 +245,20 @@ class ByHand:
 
     def party_chains(self, row):
         same_kind = alike(self.rows, row, "kind")
+        arrivals = [r for r in same_kind if r.sender != r.recipient]
 
         def feeding(payment):
             """What the payment's sender received at the last instant before it."""
             got = [
                 r
-                for r in earlier(same_kind, payment, 7)
+                for r in earlier(arrivals, payment, 7)
                 if knows(r, "recipient") and r.recipient == payment.sender
             ]
             return [r for r in got if r.reported_at == max(other.reported_at for other in got)]
 
         values = {}
         if knows(row, "recipient"):
-            values["received_30d"] = len(last_days(alike(same_kind, row, "recipient"), row, 30))
+            values["received_30d"] = len(last_days(alike(arrivals, row, "recipient"), row, 30))
         if knows(row, "sender"):
             chain, link = [], feeding(row)
             while link and len(chain) < 4:

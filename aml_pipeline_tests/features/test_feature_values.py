@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from aml_pipeline.features import party_flows
 from aml_pipeline.features.families import active_families
 from aml_pipeline.months import Span
 from aml_pipeline_tests.features.by_hand import ByHand
@@ -107,6 +108,15 @@ def test_the_declared_look_back_is_enough(baseline, family):
     assert all(values.items() <= baseline[key].items() for key, values in found.items())
 
 
+def test_paying_oneself_is_no_pass_through_and_no_chain():
+    found = compute([make_row(n, SPAN.start + timedelta(n), "a", "a") for n in range(6)])["5#1"]
+    for name in ("amount_to_in_max_3d", "sender_hours_since_paid", "sender_out_to_in_7d"):
+        assert found[name] is None
+    for name in ("sender_recipients_7d", "recipient_senders_7d", "chain_1_length", "chain_1_received_30d"):
+        assert found[name] == 0
+    assert found["recipient_out_count_7d"] == 6
+
+
 def test_a_hub_does_not_multiply_the_work():
     """Unbounded, these 12,000 rows make 54 million pairs of payments, which 400 MB cannot hold."""
     rows = [
@@ -122,6 +132,16 @@ def test_a_hub_does_not_multiply_the_work():
         connection.execute("set memory_limit = '400MB'; set temp_directory = ''")
         found = connection.sql(family.query(REGISTER, SPAN)).aggregate("count(*), max(recipient_new_in_1d)")
         assert found.fetchall() == [(12_000, 6_000)]
+
+
+def test_a_ring_that_repeats_is_one_cycle_each_time():
+    rows = [
+        make_row(n, SPAN.start + timedelta(hours=2 * n), f"party{n % 4}", f"party{(n + 1) % 4}")
+        for n in range(250)
+    ]
+    with load(rows) as connection:
+        found = by_row_key(connection.sql(party_flows.FAMILY.query(REGISTER, SPAN)))
+    assert [found[row.row_key]["cycles_of_4"] for row in rows] == [0] * 3 + [1] * 247
 
 
 def test_the_party_graph_tells_neighbours_from_strangers():

@@ -18,13 +18,13 @@ with reports as (
 
 {% for chain in chains %}
 {% set sender, recipient = chain ~ "_sender", chain ~ "_recipient" %}
--- The largest payment stands for all that a party received at one instant.
+-- The largest payment stands for all that a party received at one instant. Paying oneself brings nothing.
 {{ chain }}_arrivals as (
     select
         {{ recipient }} as party,
         tick,
-        max(amount) as amount,
-        count(tick) as reports
+        max(case when {{ sender }} is distinct from {{ recipient }} then amount end) as amount,
+        count(case when {{ sender }} is distinct from {{ recipient }} then tick end) as reports
     from reports
     where {{ recipient }} is not null
     group by {{ recipient }}, tick
@@ -39,7 +39,7 @@ with reports as (
         reports.amount,
         case when reports.tick - arrivals.tick < {{ m.ticks(7) }} then arrivals.tick end as fed_tick
     from reports
-    asof left join {{ chain }}_arrivals as arrivals
+    asof left join (select party, tick from {{ chain }}_arrivals where reports > 0) as arrivals
         on reports.{{ sender }} = arrivals.party and reports.tick > arrivals.tick
 ),
 
@@ -52,7 +52,7 @@ with reports as (
         max(fed_tick) as fed_tick,
         max(case when fed_tick is not null then {'fed_tick': fed_tick, 'sender': sender} end).sender as sender
     from {{ chain }}_fed
-    where recipient is not null
+    where recipient is not null and sender is distinct from recipient
     group by recipient, tick
 ),
 

@@ -59,15 +59,22 @@ edges as (
 legs as (
     select
         sender as party, recipient as counterparty, tick, true as is_out, is_contact, new_contacts, reports, just_under,
-        1 as unit, null as in_total, null as in_largest, total as out_total
+        1 as unit, null as in_tick, null as in_total, null as in_largest, total as out_total
     from edges
     where sender is not null
     union all
     select
         recipient as party, sender as counterparty, tick, false as is_out, is_contact, new_contacts, reports, just_under,
-        {{ half }} as unit, total as in_total, largest as in_largest, null as out_total
+        {{ half }} as unit, tick as in_tick, total as in_total, largest as in_largest, null as out_total
     from edges
-    where recipient is not null
+    where recipient is not null and sender is distinct from recipient
+    union all
+    -- Paying oneself brings nothing in. The empty leg gives the row its recipient's figures.
+    select
+        recipient as party, sender as counterparty, tick, false as is_out, is_contact, new_contacts, reports, just_under,
+        0 as unit, null as in_tick, null as in_total, null as in_largest, null as out_total
+    from edges
+    where sender = recipient
 ),
 
 windowed as (
@@ -86,7 +93,7 @@ windowed as (
 {% endfor %}
         cast(coalesce(sum(out_total) over {{ m.last_days("party", 7) }}, 0) as double) as out_sum_7d,
         max(in_largest) over {{ m.last_days("party", 3) }} as in_max_3d,
-        max(case when not is_out then tick end) over {{ m.last_days("party", 30) }} as last_in
+        max(in_tick) over {{ m.last_days("party", 30) }} as last_in
     from legs
     qualify {{ m.since(span, 10) }}
 ),
@@ -103,7 +110,7 @@ states as (
 
 {% for end, other in [("sender", "recipient"), ("recipient", "sender")] %}
 {{ end }}_counterparties as (
-    select row_key, count(distinct {{ other }}) over {{ m.last_days(end, 7) }} as counterparties
+    select row_key, count(distinct nullif({{ other }}, {{ end }})) over {{ m.last_days(end, 7) }} as counterparties
     from recent
     where {{ end }} is not null and {{ m.since(span, 7) }}
     qualify {{ m.since(span) }}
