@@ -104,7 +104,7 @@ class RegisterColumns(Section):
     also_named: dict[str, tuple[Column, ...]] = Field(default_factory=dict)
     """Column = its names in other exports."""
     placeholders: tuple[str, ...] = ("-", "?", "n/a", "#n/a", "na", "nan", "none", "null", "unknown")
-    """What stands for an unknown party or bank, in any case. For a party, all zeros always does."""
+    """What stands for an unknown party, bank or country (but `NA`), in any case. For a party, so do zeros."""
 
     def maps(self, *roles: str) -> bool:
         return all(getattr(self, role) is not None for role in roles)

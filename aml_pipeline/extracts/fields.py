@@ -29,7 +29,7 @@ class Field:
     digits: int | None = None
     """Shorter codes of digits alone get their leading zeros back."""
     placeholders: tuple[str, ...] = ()
-    """For a party or bank: what stands for unknown."""
+    """For a party, bank or country: what stands for unknown."""
     positive: tuple[str, ...] = ("1",)
     negative: tuple[str, ...] | None = None
     """A label in neither list refuses the file. Default: `0` beside `1`, else every other value."""

@@ -110,14 +110,14 @@ typed as (
             else nullif({{ name }}, '')
         end
     {% elif field.kind == 'country' %}
-        {% if field.digits %}
+        {# NA is Namibia. #}
         , case
+            when list_contains({{ placeholders | reject('eq', 'na') | list | literal }}, lower({{ key }})) then null
+        {% if field.digits %}
             when regexp_full_match({{ key }}_code, '[0-9]+') then {{ padded(key ~ '_code', field.digits) }}
+        {% endif %}
             else upper({{ key }})
         end
-        {% else %}
-        , upper({{ key }})
-        {% endif %}
     {% elif field.kind in ('identifier', 'party') or field.digits %}
         {% set code = key ~ '_code' %}
         {% set ungrouped %}regexp_replace({{ code }}, '[^0-9]', '', 'g'){% endset %}
