@@ -129,6 +129,29 @@ def test_a_changed_label_never_counts_from_before_it_was_delivered(home):
     ]
 
 
+def test_an_empty_label_erases_no_known_one(home):
+    before = digests(home)
+    deliver(home, "blank.csv", "3,2025-02-03,30,b,c,")
+    take_in(home)
+    assert digests(home) == before
+    deliver(home, "corrected.csv", "3,2025-02-03,31,b,c,", "2,2025-01-20,20,a,c,0")
+    take_in(home)
+    deliver(home, "again.csv", "3,2025-02-03,31,b,c,1", "2,2025-01-20,21,a,c,")
+    take_in(home)
+    assert stored(home, "id, amount, label, len(label_history)")[2:] == [
+        ("2", 21, False, 2),
+        ("3", 31, True, 1),
+    ]
+
+
+def test_a_placeholder_is_no_country_but_namibia_is(tmp_path):
+    home = register_home(tmp_path, {"sender_country": "country"})
+    rows = [f"{n},2025-01-05,1,a,b,0,{name}" for n, name in enumerate(["-", "N/A", "unknown", "NA", "kz"])]
+    deliver(home, "a.csv", *rows, header=f"{HEADER},country")
+    take_in(home)
+    assert [country for _, country in stored(home, "id, sender_country")] == [None, None, None, "NA", "KZ"]
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_random_deliveries_match_a_plain_model_and_a_rebuild(tmp_path, seed):
     rng, home, model, expected = random.Random(seed), register_home(tmp_path), {}, {}

@@ -5,6 +5,7 @@ with versions as (
     semi join (select id, delivery from redelivered where is_duplicate is not true) as changes using (id, delivery)
 ),
 
+-- An empty label is not yet known, so after the first delivery it changes nothing.
 label_changes as (
     select
         row_key,
@@ -15,21 +16,26 @@ label_changes as (
                 then list_extract(cast({{ as_of | literal }} as timestamp[]), delivery + 1)
         end as changed_at
     from versions
-    qualify changed_at is null or label is distinct from lag(label) over (partition by row_key order by delivery)
+    qualify changed_at is null or (
+        label is not null
+        and label is distinct from lag(label ignore nulls) over (partition by row_key order by delivery)
+    )
 ),
 
 histories as (
-    select row_key, list(struct_pack(label := label, changed_at := changed_at) order by delivery) as label_history
+    select
+        row_key,
+        arg_max(label, delivery) as label,
+        list(struct_pack(label := label, changed_at := changed_at) order by delivery) as label_history
     from label_changes
     group by row_key
-    having count(*) > 1
 ),
 
 in_force as (
-    select versions.* replace (coalesce(histories.label_history, versions.label_history) as label_history)
+    select versions.* replace (histories.label as label, histories.label_history as label_history)
     from versions
     semi join (select id, delivery from redelivered where is_in_force) as chosen using (id, delivery)
-    left join histories using (row_key)
+    inner join histories using (row_key)
 ),
 
 delivered_once as (
