@@ -2,6 +2,7 @@
 
 import json
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from aml_pipeline.config.register import RegisterSettings, TrainingSettings
 from aml_pipeline.evaluation.leaks import find_leaks
 from aml_pipeline.features.families import active_features
+from aml_pipeline.features.inputs import BANKS, PARTIES, lacking
 from aml_pipeline.planning.step import verdict
 from aml_pipeline.planning.task import Result, Task
 from aml_pipeline.register.tables import feature_names
@@ -87,15 +89,22 @@ def validation_start(days: pd.DataFrame, due_before: datetime, settings: Trainin
 
 
 def leak_audit(connection: Connection, register: RegisterSettings) -> dict[str, Any]:
-    """The verdict on the connection's `training_sample`."""
+    """The verdict on the connection's `training_sample`, whose rows are in its `transactions`."""
+    inputs = {feature.name: feature.raw_input for feature in active_features(register) if feature.raw_input}
+    # These are no features themselves, but their gaps show in the features that are made from them.
+    roles = {} if lacking(register, PARTIES) else {role: role for role in PARTIES}
+    if register.columns.maps("reported_at"):
+        roles["occurred_at_missing"] = "occurred_at"
     accepted = register.training.accepted_leaks
-    raw = {
-        feature.name: feature.raw_input
-        for feature in active_features(register)
-        if feature.raw_input and feature.raw_input not in accepted
-    }
-    sample = connection.table("training_sample").select(*map(ident, ["label", "weight", *raw])).df()
-    leaks = find_leaks(sample[list(raw)], sample["label"].to_numpy(), sample["weight"].to_numpy())
+    raw = {column: name for column, name in (inputs | roles).items() if name not in accepted}
+    sample = (
+        connection.table("training_sample")
+        .join(connection.table("transactions").select("row_key", *roles), "row_key")
+        .order("reported_at, row_key")
+        .select(*map(ident, ["label", "weight", *raw]))
+        .df()
+    )
+    leaks = find_leaks(sample[list(raw)], sample["label"].to_numpy(), sample["weight"].to_numpy(), PARTIES)
     if not leaks:
         return verdict(True, f"None of {len(set(raw.values()))} raw inputs gives the label away.")
     found = "; ".join(
@@ -103,10 +112,25 @@ def leak_audit(connection: Connection, register: RegisterSettings) -> dict[str, 
         f"(by {leak.kind}, average precision {leak.average_precision:.2f})"
         for leak in leaks
     )
-    names = json.dumps(sorted({raw[leak.column] for leak in leaks}), ensure_ascii=False)
+    columns = {leak.column for leak in leaks}
+    as_toml = partial(json.dumps, ensure_ascii=False)
+    remedies = []
+    if droppable := sorted({raw[column] for column in columns & set(inputs)}):
+        remedies.append(f"set drop = {as_toml(droppable)} under [register.features]")
+    if columns & set(PARTIES):
+        # A register must keep its parties or its banks.
+        remedies.append(
+            'set sender = "" and recipient = "" under [register.columns]'
+            if register.columns.maps(*BANKS)
+            else "deliver the rows again with their parties as first reported"
+        )
+    if "occurred_at_missing" in columns:
+        clock = as_toml(register.columns.reported_at)
+        remedies.append(f'set occurred_at = {clock} and reported_at = "" under [register.columns]')
+    names = as_toml(sorted({*accepted, *(raw[column] for column in columns)}))
     return verdict(
         False,
-        f"Training stopped: {found}. To leave it out, set drop = {names} under [register.features]. "
+        f"Training stopped: {found}. To leave it out, {', and '.join(remedies)}. "
         f"If it is honestly known when a row is reported, set accepted_leaks = {names} under "
         "[register.training].",
     )

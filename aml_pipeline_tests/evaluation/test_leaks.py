@@ -53,6 +53,29 @@ def test_an_honest_column_passes(column):
     assert audit(column) == []
 
 
+@pytest.mark.parametrize(("mark", "kind"), [("frozen", "one value"), (None, "nulls")])
+def test_a_mark_of_positives_alone_leaks_once_it_covers_half_of_them(mark, kind):
+    def marked(positives):
+        return np.where(LABEL & (LABEL.cumsum() <= positives), mark, LETTERS)
+
+    assert [leak.kind for leak in audit(marked(40))] == [kind]
+    assert audit(marked(39)) == []
+
+
+@pytest.mark.parametrize(
+    ("column", "kinds"),
+    [
+        pytest.param(np.where(LABEL, None, LETTERS), ["nulls"], id="withheld on positives"),
+        pytest.param(np.where(LABEL, "frozen", LETTERS), ["one value"], id="overwritten on positives"),
+        pytest.param(np.where(LABEL, np.char.upper(LETTERS), LETTERS), [], id="repeat offenders"),
+        pytest.param(np.where(LABEL & (NOISE < 0.65), "busy", LETTERS), [], id="one prolific suspect"),
+    ],
+)
+def test_a_party_leaks_only_by_a_mark_on_nearly_all_positives(column, kinds):
+    leaks = find_leaks(pd.DataFrame({"sender": column}), LABEL, WEIGHT, parties=["sender"])
+    assert [leak.kind for leak in leaks] == kinds
+
+
 def test_sampled_negatives_count_at_their_weight():
     column = LABEL | (np.arange(ROWS) % 500 == 1)
     assert audit(column) == []
@@ -60,4 +83,5 @@ def test_sampled_negatives_count_at_their_weight():
 
 
 def test_a_high_base_rate_is_no_leak():
-    assert audit(NOISE, label=~LABEL, weight=np.ones(ROWS)) == []
+    for column in (NOISE, np.zeros(ROWS)):
+        assert audit(column, label=~LABEL, weight=np.ones(ROWS)) == []

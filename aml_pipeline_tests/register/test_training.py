@@ -1,13 +1,16 @@
 from datetime import datetime
 
+import duckdb
 import pandas as pd
 import pytest
 
+from aml_pipeline.config.loading import parse_settings
 from aml_pipeline.config.register import TrainingSettings
 from aml_pipeline.errors import Refusal
+from aml_pipeline.features.families import active_features
 from aml_pipeline.planning.inventory import Inventory
 from aml_pipeline.register.calendar import not_scored
-from aml_pipeline.register.training import validation_start
+from aml_pipeline.register.training import leak_audit, validation_start
 from aml_pipeline_tests.registers import (
     aml,
     change_settings,
@@ -86,3 +89,37 @@ def test_a_leak_stops_training_until_it_is_dropped_or_accepted(tmp_path):
         home = change_settings(home, register=remedy)
         run_steps(home, until="training_set")
         assert Inventory(home).facts("training_set", "2025-03")["checks"]["leak_audit"]["passed"]
+
+
+@pytest.mark.parametrize(
+    ("role", "unmapped"),
+    [
+        ("recipient", {"sender": "", "recipient": ""}),
+        ("occurred_at", {"occurred_at": "filed", "reported_at": ""}),
+    ],
+)
+def test_a_role_that_is_empty_on_positives_leaks_until_it_is_unmapped_or_accepted(role, unmapped):
+    columns = {"reported_at": "filed", "sender": "from", "recipient": "to", "occurred_at": "when"}
+    columns |= {"amount": "amount", "label": "flag", "sender_bank": "from bank", "recipient_bank": "to bank"}
+    rows = pd.DataFrame({"row_key": range(400), "reported_at": 0, "sender": "secret", "weight": 1.0})
+    rows["label"] = rows["row_key"] % 20 == 0
+    rows["recipient"] = rows["sender"].mask(rows["label"] & (role == "recipient"))
+    rows["occurred_at_missing"] = rows["label"] & (role == "occurred_at")
+
+    def audit(changes, **keys):
+        settings = {"first_month": "2025-01", "columns": columns | changes, **keys}
+        register = parse_settings({"register": settings}).register_
+        fields = {feature.name: 0 for feature in active_features(register) if feature.raw_input}
+        with duckdb.connect(config={"autoinstall_known_extensions": False, "threads": 1}) as connection:
+            connection.register("transactions", rows)
+            sample = rows[["row_key", "reported_at", "label", "weight"]].assign(**fields)
+            connection.register("training_sample", sample)
+            return leak_audit(connection, register)
+
+    message = audit({})["message"]
+    assert " and ".join(f'{key} = "{value}"' for key, value in unmapped.items()) in message
+    assert f'accepted_leaks = ["{role}"]' in message
+    assert "secret" not in message and "drop" not in message
+    assert audit(unmapped)["passed"]
+    assert 'sender = ""' not in audit({"sender_bank": "", "recipient_bank": ""})["message"]
+    assert audit({}, training={"accepted_leaks": [role]})["passed"]
