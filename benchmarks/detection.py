@@ -1,21 +1,26 @@
-"""Detection on three outside simulators, by `aml run` with the settings in examples/, beside the peer.
+"""Detection on three outside simulators, with the settings in examples/, beside the peer.
 
 The homes are kept in --work, so a run that is repeated or interrupted does only what is left.
 """
 
 import argparse
 import shutil
-import subprocess
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import duckdb
 import pandas as pd
 from snapml_peer import Tuning, peer_matrix, walk_forward
 
+from aml_pipeline.assets.launch import launcher
 from aml_pipeline.evaluation.bootstrap import Bootstrap
 from aml_pipeline.evaluation.metrics import pr_auc
+from aml_pipeline.extracts.ingest import take_in
 from aml_pipeline.home import Home
+from aml_pipeline.planning.planner import Planner
+from aml_pipeline.register.steps import register_steps
+from aml_pipeline.store.catalog import refresh_catalog
 
 ROOT = Path(__file__).absolute().parent.parent
 TUNINGS = {"amlgentex": Tuning(14, None), "tide": Tuning(1, 128), "handbook": Tuning(1, 128)}
@@ -28,18 +33,26 @@ ROWS = """
 
 
 def run_home(name: str, delay_days: int, data: Path, work: Path) -> Home:
+    """Runs the product as far as its scores. One thread makes them the same on any number of cores."""
     root = work / f"{name}-{delay_days}"
-    (root / "inbox").mkdir(parents=True, exist_ok=True)
-    if not (root / "inbox" / f"{name}.parquet").exists():
+    if not root.exists():
+        # The features that read no labels serve every delay.
+        if sibling := next(work.glob(f"{name}-*"), None):
+            shutil.copytree(sibling, root)
+        (root / "inbox").mkdir(parents=True, exist_ok=True)
         shutil.copyfile(data / f"{name}.parquet", root / "inbox" / f"{name}.parquet")
-    settings = (ROOT / "examples" / f"{name}.toml").read_text()
+    settings = (ROOT / "examples" / f"{name}.toml").read_text() + "\n[compute]\nthreads = 1\n"
     (root / "aml.toml").write_text(
         settings.replace("label_delay_days = 7", f"label_delay_days = {delay_days}")
     )
-    subprocess.run(
-        [sys.executable, "-m", "aml_pipeline", "run", "--home", root], stdout=sys.stderr, check=True
-    )
-    return Home.open(root)
+    home = Home.open(root)
+    take_in(home)
+    steps = register_steps(home)
+    needed = steps[: [step.name for step in steps].index("scores") + 1]
+    with redirect_stdout(sys.stderr), launcher(home) as launch:
+        launch.bring_up_to_date(lambda inventory: Planner(inventory, needed))
+    refresh_catalog(home)
+    return home
 
 
 def handbook_test_week(rows: pd.DataFrame) -> pd.Series:
@@ -122,12 +135,9 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=list(TUNINGS), default=list(TUNINGS))
     parser.add_argument("--delays", nargs="+", type=int, default=[7, 30])
     arguments = parser.parse_args()
-    results = [
-        row
-        for name in arguments.only
-        for row in measure(name, arguments.delays, arguments.data, arguments.work)
-    ]
-    print(pd.DataFrame(results).to_markdown(index=False, disable_numparse=True))
+    for name in arguments.only:
+        results = measure(name, arguments.delays, arguments.data, arguments.work)
+        print(pd.DataFrame(results).to_markdown(index=False, disable_numparse=True), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

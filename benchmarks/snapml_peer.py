@@ -8,7 +8,14 @@ import pandas as pd
 from snapml import GraphFeaturePreprocessor
 
 DAY = 86_400
-BOOSTER = {"learning_rate": 0.04, "num_leaves": 16, "feature_fraction": 0.4, "lambda_l2": 5, "verbose": -1}
+BOOSTER = {
+    "learning_rate": 0.04,
+    "num_leaves": 16,
+    "feature_fraction": 0.4,
+    "lambda_l2": 5,
+    "verbose": -1,
+    "num_threads": 1,
+}
 
 
 @dataclass(frozen=True)
@@ -20,7 +27,7 @@ class Tuning:
     """None takes a day at a time, for data without times."""
 
 
-def graph_features(rows: pd.DataFrame, tuning: Tuning, threads: int = 2) -> np.ndarray:
+def graph_features(rows: pd.DataFrame, tuning: Tuning, threads: int = 1) -> np.ndarray:
     """For rows in time order."""
     accounts = pd.factorize(pd.concat([rows["sender"], rows["recipient"]]))[0].reshape(2, -1)
     seconds = (rows["occurred_at"] - rows["occurred_at"].min()).dt.total_seconds().to_numpy()
@@ -35,7 +42,10 @@ def graph_features(rows: pd.DataFrame, tuning: Tuning, threads: int = 2) -> np.n
     batch = np.arange(len(rows)) // tuning.batch_rows if tuning.batch_rows else seconds // DAY
     batches = np.split(edges, np.flatnonzero(np.diff(batch)) + 1)
     return np.vstack(
-        [preprocessor.transform(part)[:, edges.shape[1] :].astype(np.float32) for part in batches]
+        [
+            preprocessor.transform(part)[:, edges.shape[1] :].clip(-1e38, 1e38).astype(np.float32)
+            for part in batches
+        ]
     )
 
 
@@ -61,5 +71,7 @@ def walk_forward(matrix: pd.DataFrame, rows: pd.DataFrame, months: list[str], de
         booster = lightgbm.train(BOOSTER | {"objective": "binary", "seed": 0}, data, 300)
         scored = rows["month"] == month
         # Undoes the sampling, so that the months' scores can be pooled.
-        scores[scored] = booster.predict(matrix[scored], raw_score=True) + np.log(kept / len(negatives))
+        scores[scored] = booster.predict(matrix[scored], raw_score=True, num_threads=1) + np.log(
+            kept / len(negatives)
+        )
     return scores

@@ -20,8 +20,6 @@ from aml_pipeline.planning.inventory import REGISTER_EXTRACTS, Inventory
 from aml_pipeline.planning.planner import Planner
 from aml_pipeline.store.locks import is_held, lock
 
-_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-
 
 class Launcher:
     def __init__(self, home: Home, instance: dg.DagsterInstance) -> None:
@@ -55,9 +53,8 @@ class Launcher:
         run_id = str(uuid.uuid4())
         with _showing_progress(title):
             result = self.definitions.resolve_job_def(job).execute_in_process(
-                _QUIET,
-                self.instance,
-                month,
+                instance=self.instance,
+                partition_key=month,
                 raise_on_error=False,
                 asset_selection=keys,
                 run_id=run_id,
