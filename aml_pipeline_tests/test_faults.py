@@ -95,7 +95,7 @@ def test_two_runs_a_backfill_and_an_analyst_at_once(home_copy, undisturbed):
         assert runs[0].stdout.readline()
         run_steps(home_copy)  # as the steps of a backfill do, outside the lock of `aml run`
         assert [run.communicate() and run.returncode for run in runs] == [0, 0]
-        assert analyst.sql("select count(*) from scores").fetchone()[0] > 0
+        assert analyst.execute("select count(*) from scores").fetchone()[0] > 0
     assert_finished_like(home_copy, undisturbed)
 
 

@@ -57,9 +57,7 @@ def main() -> None:
     started = time.time()
     aml_run(timed)
     queued = max(path.stat().st_mtime for path in (timed / "outputs" / "queues").iterdir())
-    print(
-        f"Worklist after {queued - started:.1f} s; checks, metrics and report after {time.time() - started:.1f} s."
-    )
+    print(f"Worklist after {queued - started:.1f} s; all done after {time.time() - started:.1f} s.")
 
 
 if __name__ == "__main__":

@@ -14,11 +14,19 @@ from aml_pipeline.assets.factory import progress
 from aml_pipeline.assets.instance import claim, close_abandoned_runs, open_instance
 from aml_pipeline.assets.jobs import INGEST, job_for, keys_of
 from aml_pipeline.assets.location import definitions_of
+from aml_pipeline.environment import sweep_drafts
 from aml_pipeline.errors import Refusal, RunFailure
 from aml_pipeline.home import Home
+from aml_pipeline.planning.attempts import failures
 from aml_pipeline.planning.inventory import REGISTER_EXTRACTS, Inventory
 from aml_pipeline.planning.planner import Planner
+from aml_pipeline.store.access import sharing_group
+from aml_pipeline.store.catalog import refresh_catalog
 from aml_pipeline.store.locks import is_held, lock
+from aml_pipeline.tracking.location import repoint
+
+# A run's log is in the UI. On the terminal it would bury the progress.
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 class Launcher:
@@ -53,6 +61,7 @@ class Launcher:
         run_id = str(uuid.uuid4())
         with _showing_progress(title):
             result = self.definitions.resolve_job_def(job).execute_in_process(
+                run_config=_QUIET,
                 instance=self.instance,
                 partition_key=month,
                 raise_on_error=False,
@@ -61,12 +70,13 @@ class Launcher:
                 tags=claim(run_id),
             )
         if not result.success:
-            raise _cause(result)
+            raise _cause(self.home, result)
 
 
 @contextmanager
 def launcher(home: Home) -> Iterator[Launcher]:
     """One at a time in a home: a second waits, and then finds the work done."""
+    sharing_group(home)
     if is_held(home, RUN_LOCK):
         click.echo("Waiting for another run in this home.", err=True)
     with lock(home, RUN_LOCK), open_instance(home) as instance:
@@ -74,17 +84,22 @@ def launcher(home: Home) -> Iterator[Launcher]:
             from aml_pipeline.tracking.tracker import Tracker
 
             Tracker(home).close_abandoned()
+        sweep_drafts(home)
+        repoint(home)
         yield Launcher(home, instance)
+        refresh_catalog(home)
 
 
-def _cause(result: dg.ExecuteInProcessResult) -> Exception:
+def _cause(home: Home, result: dg.ExecuteInProcessResult) -> Exception:
     for evaluation in result.get_asset_check_evaluations():
         if evaluation.blocking and not evaluation.passed:
             return Refusal(evaluation.description)
     for event in result.get_step_failure_events():
         failure = event.step_failure_data
         if failure.user_failure_data and "refused" in failure.user_failure_data.metadata:
-            return Refusal(failure.user_failure_data.description)
+            # Dagster is told only the part that quotes no cell. The step's own note has the whole message.
+            told = failure.user_failure_data.description or ""
+            return Refusal(next((note.cause for note in failures(home) if told in note.cause), told))
         error = failure.error and (failure.error.cause or failure.error)
         cause = error.message.strip() if error else "no cause was recorded"
         return RunFailure(

@@ -33,8 +33,6 @@ def definitions_of(home: Home) -> dg.Definitions:
             "duckdb": DuckDBResource(database=":memory:", connection_config=engine_config(home)),
             "store": store_resource(home),
         },
-        # A run's log is in the UI. On the terminal it would bury the progress.
-        loggers={"console": dg.colored_console_logger.configured({"log_level": "CRITICAL"})},
         # Each step uses all the threads that it may, and a process for each would reload every library.
         executor=dg.in_process_executor,
     )

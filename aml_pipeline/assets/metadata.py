@@ -14,6 +14,8 @@ from aml_pipeline.store.files import write_json
 from aml_pipeline.store.partitions import Record, digest, partition_path
 from aml_pipeline.store.sql import render
 
+_NOT_SHOWN = ("checks", "input_digests")
+
 
 def table_schema(descriptions: Mapping[str, str], types: Mapping[str, str] | None = None) -> dg.TableSchema:
     """The stored columns once their `types` are known; until then, the declared ones."""
@@ -27,7 +29,9 @@ def materialisation(
     home: Home, step: Step, month: str | None, outcome: Outcome, connection: Connection
 ) -> dg.MaterializeResult:
     record, path = outcome.record, partition_path(home, step.name, month)
-    metadata: dict[str, Any] = {name: _value(fact) for name, fact in record.facts.items() if name != "checks"}
+    metadata: dict[str, Any] = {
+        name: _value(fact) for name, fact in record.facts.items() if name not in _NOT_SHOWN
+    }
     metadata |= {"dagster/row_count": record.rows, "path": str(path.relative_to(home.root))}
     metadata |= {chart.alt: dg.MetadataValue.md(chart.markdown) for chart in outcome.charts}
     if record.rows:

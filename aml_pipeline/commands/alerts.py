@@ -1,35 +1,24 @@
 """`aml alerts run` and `aml alerts study`."""
 
 import json
-import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import click
 import pandas as pd
 
-from aml_pipeline.commands.printing import print_table, printable
-from aml_pipeline.environment import sweep_drafts
-from aml_pipeline.errors import Refusal
+from aml_pipeline.assets.alert_study import ALERT_STUDY
+from aml_pipeline.assets.launch import launcher
+from aml_pipeline.commands.printing import print_places, print_table, printable
 from aml_pipeline.home import Home
-from aml_pipeline.planning.attempts import failures
 from aml_pipeline.planning.inventory import Inventory
 from aml_pipeline.planning.planner import Planner
-from aml_pipeline.store.access import sharing_group
-from aml_pipeline.store.catalog import refresh_catalog
-from aml_pipeline.tracking.location import repoint
 from aml_pipeline.triage.closure import closure_in_words
 from aml_pipeline.triage.places import SYNTHETIC, outputs
 from aml_pipeline.triage.steps import alert_steps
 
-if TYPE_CHECKING:
-    from aml_pipeline.assets.launch import Launcher
-
 
 def run(home: Home) -> None:
     steps = alert_steps(home)
-    with _launching(home) as launch:
+    with launcher(home) as launch:
         launch.bring_up_to_date(lambda inventory: Planner(inventory, steps))
     if not launch.runs:
         click.echo("Nothing to do: everything is up to date.")
@@ -41,10 +30,8 @@ def run(home: Home) -> None:
 
 def study(home: Home) -> None:
     steps = alert_steps(home)
-    from aml_pipeline.assets.alert_study import ALERT_STUDY
-
     inputs = steps[: [step.name for step in steps].index("labelled_alerts") + 1]
-    with _launching(home) as launch:
+    with launcher(home) as launch:
         launch.bring_up_to_date(lambda inventory: Planner(inventory, inputs))
         launch.execute(ALERT_STUDY, "search and grid")
         launch.bring_up_to_date(lambda inventory: Planner(inventory, steps))
@@ -61,23 +48,6 @@ def study(home: Home) -> None:
     for note in found["notes"]:
         click.echo(note)
     _show_where_to_look(home)
-
-
-@contextmanager
-def _launching(home: Home) -> Iterator["Launcher"]:
-    sharing_group(home)
-    from aml_pipeline.assets.launch import launcher
-
-    with launcher(home) as launch:
-        sweep_drafts(home)
-        repoint(home)
-        try:
-            yield launch
-        except Refusal as refusal:
-            # Dagster is told only the part that quotes no cell. The step's own note has the whole message.
-            whole = (failure.cause for failure in failures(home) if str(refusal) in failure.cause)
-            raise Refusal(next(whole, str(refusal))) from None
-        refresh_catalog(home)
 
 
 def _show_ranking(inventory: Inventory) -> None:
@@ -119,9 +89,5 @@ def _show_where_to_look(home: Home) -> None:
     places = {
         "Ranking": outputs(home) / "alert_scores.xlsx",
         "Study": outputs(home) / "study.html",
-        "SQL views": home.catalog,
     }
-    for name, path in places.items():
-        if path.exists():
-            click.echo(f"{name + ':':<20}{path}")
-    click.echo(f"{'Dagster and MLflow:':<20}aml ui --home {shlex.quote(str(home.root))}")
+    print_places(home, places)

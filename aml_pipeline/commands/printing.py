@@ -1,8 +1,12 @@
 """Plain tables for the terminal. Users' text is printed as text."""
 
-from collections.abc import Iterable, Sequence
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 import click
+
+from aml_pipeline.home import Home
 
 
 def printable(value: object) -> str:
@@ -26,3 +30,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         )
         click.echo("  ".join(cells).rstrip())
     click.echo()
+
+
+def print_places(home: Home, outputs: Mapping[str, Path]) -> None:
+    """Where to look: those of the outputs that exist, the catalog and the UIs."""
+    for name, path in {**outputs, "SQL views": home.catalog}.items():
+        if path.exists():
+            click.echo(f"{name + ':':<20}{path}")
+    click.echo(f"{'Dagster and MLflow:':<20}aml ui --home {shlex.quote(str(home.root))}")

@@ -1,12 +1,11 @@
 """`aml run`: takes in the inboxes, and runs whatever is missing or stale."""
 
-import shlex
 from contextlib import suppress
 
 import click
 
+from aml_pipeline.commands.printing import print_places
 from aml_pipeline.commands.status import show_months
-from aml_pipeline.environment import sweep_drafts
 from aml_pipeline.errors import Refusal, RunFailure
 from aml_pipeline.extracts.ingest import take_in
 from aml_pipeline.extracts.ledger import wait_for_arrivals
@@ -21,8 +20,6 @@ from aml_pipeline.register.health import rows_outside_calendar
 from aml_pipeline.register.routine import daily_planner
 from aml_pipeline.register.steps import register_steps
 from aml_pipeline.store.access import sharing_group
-from aml_pipeline.store.catalog import refresh_catalog
-from aml_pipeline.tracking.location import repoint
 
 
 def run(home: Home, only_ingest: bool) -> None:
@@ -46,8 +43,6 @@ def run(home: Home, only_ingest: bool) -> None:
     from aml_pipeline.assets.launch import launcher
 
     with launcher(home) as launch:
-        sweep_drafts(home)
-        repoint(home)
         launch.record_intake()
         try:
             launch.bring_up_to_date(lambda inventory: Planner(inventory, steps))
@@ -57,23 +52,10 @@ def run(home: Home, only_ingest: bool) -> None:
                 with suppress(Refusal, RunFailure):
                     launch.bring_up_to_date(daily_planner)
             raise
-        refresh_catalog(home)
     if not launch.runs:
         click.echo("Nothing to do: everything is up to date.")
     if not only_ingest:
         show_months(Inventory(home))
-        _show_where_to_look(home)
+        print_places(home, {"Report": home.outputs / "report.html", "Worklists": home.outputs / "queues"})
     if intake.refusals:
         raise Refusal("\n".join(intake.refusals))
-
-
-def _show_where_to_look(home: Home) -> None:
-    places = {
-        "Report": home.outputs / "report.html",
-        "Worklists": home.outputs / "queues",
-        "SQL views": home.catalog,
-    }
-    for name, path in places.items():
-        if path.exists():
-            click.echo(f"{name + ':':<20}{path}")
-    click.echo(f"{'Dagster and MLflow:':<20}aml ui --home {shlex.quote(str(home.root))}")

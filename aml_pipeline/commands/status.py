@@ -12,19 +12,34 @@ from aml_pipeline.home import Home
 from aml_pipeline.planning.inventory import Inventory
 from aml_pipeline.planning.planner import Planner
 from aml_pipeline.register.calendar import not_scored
-from aml_pipeline.register.health import problems, rows_outside_calendar, warnings
+from aml_pipeline.register.health import failed_runs, problems, rows_outside_calendar, warnings
 from aml_pipeline.register.steps import register_steps
 from aml_pipeline.store.catalog import refresh_catalog
 from aml_pipeline.tracking.location import repoint
+from aml_pipeline.triage.steps import alert_steps
 
 
 def status(home: Home) -> list[str]:
     """Prints the state of the home, and returns its problems."""
     inventory = Inventory(home)
-    if inventory.ledger.generation:
+    if home.catalog.exists():
         # A home that was moved is whole again after any first command.
         refresh_catalog(home)
         repoint(home)
+    found: list[str] = []
+    if home.settings.register_ or not home.settings.alerts:
+        _show_register(inventory)
+        found += problems(inventory)
+    if home.settings.alerts:
+        _show_alerts(inventory)
+    found += failed_runs(inventory)
+    for problem in found:
+        click.echo(f"Problem: {printable(problem)}")
+    return found
+
+
+def _show_register(inventory: Inventory) -> None:
+    if inventory.ledger.generation:
         print_table(
             ("file", "status", "read", "accepted", "duplicates", "rejected", "corrections", "outdated"),
             (
@@ -33,14 +48,25 @@ def status(home: Home) -> list[str]:
             ),
         )
         show_months(inventory)
-    if not is_current(home):
+    if not is_current(inventory.home):
         click.echo("The inbox or the way it is read has changed. `aml run` takes that in.")
     for warning in (*rows_outside_calendar(inventory), *warnings(inventory)):
         click.echo(f"Note: {printable(warning)}")
-    found = list(problems(inventory))
-    for problem in found:
-        click.echo(f"Problem: {printable(problem)}")
-    return found
+
+
+def _show_alerts(inventory: Inventory) -> None:
+    planner = Planner(inventory, alert_steps(inventory.home))
+    print_table(
+        ("alert triage", "rows", "state"),
+        (
+            (
+                name,
+                getattr(inventory.record(name), "rows", None),
+                "stale" if planner.is_stale(name, None) else "up to date",
+            )
+            for name in planner.steps
+        ),
+    )
 
 
 def show_months(inventory: Inventory) -> None:

@@ -40,16 +40,19 @@ def serve(home: Home) -> None:
         commands = {"Dagster": _dagster_command(home)} | (
             {} if remote_uri() else {"MLflow": server_command(home)}
         )
-        servers = {}
+        servers, log_path = {}, dagster_home(home) / "servers.log"
+        log = stack.enter_context(log_path.open("wb"))
         for name, (arguments, environment) in commands.items():
-            server = subprocess.Popen(arguments, env=environment, cwd=dagster_home(home))
+            server = subprocess.Popen(
+                arguments, env=environment, cwd=dagster_home(home), stdout=log, stderr=log
+            )
             stack.callback(_stop, psutil.Process(server.pid))
             servers[server.pid] = name
         click.echo(f"Dagster: http://{_LOOPBACK}:{ports.dagster_port}")
         click.echo(f"MLflow:  {remote_uri() or f'http://{_LOOPBACK}:{ports.mlflow_port}'}")
         click.echo("They take a few seconds to start. Ctrl-C stops both.")
         ended, _ = os.wait()
-        raise RunFailure(f"{servers[ended]} stopped. Its last words are above.")
+        raise RunFailure(f"{servers[ended]} stopped. Its last words are in {log_path}.")
 
 
 def _dagster_command(home: Home) -> tuple[list[str], dict[str, str]]:

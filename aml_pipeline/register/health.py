@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from aml_pipeline.extracts.ledger import pending_files
 from aml_pipeline.months import month_of
+from aml_pipeline.pipelines import all_steps
 from aml_pipeline.planning.attempts import failures
 from aml_pipeline.planning.inventory import Inventory
 from aml_pipeline.planning.planner import Planner
@@ -16,10 +17,9 @@ _LONGEST_WAIT_SECONDS = 3600
 
 
 def problems(inventory: Inventory) -> Iterator[str]:
-    """What `aml status --check` fails on."""
+    """What `aml status --check` fails on, besides failed runs."""
     yield from (entry.message for entry in inventory.ledger.files if entry.status == "refused")
     yield from _overdue_files(inventory)
-    yield from _failed_runs(inventory)
     yield from _missing_queues(inventory)
     for month in months_without_model(inventory)[-1:]:
         if inventory.home.now() > fitting_deadline(inventory.home, month) + timedelta(days=1):
@@ -63,8 +63,9 @@ def _overdue_files(inventory: Inventory) -> Iterator[str]:
         yield f"A file is overdue: the newest row was reported on {newest:%Y-%m-%d}."
 
 
-def _failed_runs(inventory: Inventory) -> Iterator[str]:
-    planner = Planner(inventory, register_steps(inventory.home))
+def failed_runs(inventory: Inventory) -> Iterator[str]:
+    """Of either job, unless the step has since become fresh."""
+    planner = Planner(inventory, all_steps(inventory.home))
     for step, month, cause in failures(inventory.home):
         if step in planner.steps and planner.is_stale(step, month):
             yield f"A run failed in {step}{f' for {month}' if month else ''}: {cause}"

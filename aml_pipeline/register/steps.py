@@ -89,7 +89,7 @@ def _feature_family(register: RegisterSettings, family: Family) -> Step:
         family.name,
         family.description,
         "features",
-        f"{_HERE}.tables:feature_family",
+        f"{_HERE}.feature_tables:feature_family",
         sources=(*family.sources, "features/*.py"),
         reads=tuple(reads),
         columns={"row_key": CONTRACT["row_key"]} | described,

@@ -1,8 +1,8 @@
-"""Builds the month's transactions, label events and feature families."""
+"""Builds the month's transactions and label events."""
 
 from aml_pipeline.config.register import RegisterSettings
 from aml_pipeline.extracts.contract import transaction_columns
-from aml_pipeline.features.families import FAMILIES, active_families
+from aml_pipeline.features.families import active_families
 from aml_pipeline.months import Span
 from aml_pipeline.planning.inventory import OUTCOME_EXTRACTS, REGISTER_EXTRACTS, Inventory
 from aml_pipeline.planning.task import Result, Task
@@ -28,13 +28,6 @@ def labels(task: Task) -> Result:
     task.bind("transactions")
     bind_outcomes(task.connection, task.inventory)
     return Result(label_events(task.register, task.span))
-
-
-def feature_family(task: Task) -> Result:
-    family = next(family for family in FAMILIES if family.name == task.step.name)
-    task.bind(*(source.table for source in task.step.reads))
-    family.prepare(task.connection, task.register, task.span, task.home.settings.compute.seed)
-    return Result(f"select * from (\n{family.query(task.register, task.span)}\n) order by row_key")
 
 
 def bind_outcomes(connection: Connection, inventory: Inventory) -> None:

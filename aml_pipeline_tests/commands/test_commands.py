@@ -25,7 +25,7 @@ ROWS = register_rows()
 
 def test_a_run_ends_with_its_months_and_a_second_finds_nothing_to_do(home_copy, shared_folder):
     first = (shared_folder / "finished.txt").read_text()
-    assert "warm-up" in first and "aml ui" in first
+    assert "warm-up" in first and "aml ui" in first and "DEBUG" not in first
     assert "Left out: rolling_aggregates by country_pair" in first
     assert "Nothing to do" in aml(home_copy, "run")
 

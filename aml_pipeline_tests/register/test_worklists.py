@@ -11,6 +11,7 @@ from aml_pipeline.home import Home
 from aml_pipeline.planning.inventory import Inventory
 from aml_pipeline.register.model import RegisterModel
 from aml_pipeline.register.routine import daily_planner
+from aml_pipeline.register.tables import feature_names
 from aml_pipeline.register.versions import find_version
 from aml_pipeline_tests.registers import (
     change_settings,
@@ -88,10 +89,12 @@ def test_late_and_corrected_rows_are_marked_and_nothing_issued_is_restated(home_
     assert may.values.tolist() == [["champion", 2]]
 
 
-def test_scores_kept_from_earlier_files_equal_those_worked_out_afresh(home_copy):
+def test_features_and_scores_kept_from_earlier_files_equal_those_worked_out_afresh(home_copy):
     deliver(home_copy, register_rows("2025-04-20", days=1, seed=1), "late.csv")
+    verdict = ROWS.head(1)[["id"]].assign(label=1, decided_at="2025-04-10 12:00")
+    deliver(home_copy, verdict, "verdict.csv", "outcomes")
     run_steps(home_copy, until="review_queue")
-    tables = ("scores", "review_queue")
+    tables = (*feature_names(home_copy.register), "scores", "review_queue")
     kept = [(home_copy.store / table / "2025-04.parquet").read_bytes() for table in tables]
     for table in tables:
         (home_copy.store / table / "2025-04.parquet").unlink()
