@@ -1,11 +1,8 @@
 """The study of alert triage: a job of its own, which "Materialize all" leaves out."""
 
-from contextlib import closing
-
 import dagster as dg
-from dagster_duckdb import DuckDBResource
 
-from aml_pipeline.assets.factory import plain_refusals, progress
+from aml_pipeline.assets.factory import progress, working_connection
 from aml_pipeline.assets.instance import run_url
 from aml_pipeline.home import Home
 
@@ -21,9 +18,7 @@ def alert_study_job(home: Home) -> dg.JobDefinition:
             context.log.info(line)
             progress.info(line)
 
-        duckdb: DuckDBResource = context.resources.duckdb
-        with plain_refusals(), duckdb.get_connection() as connection, closing(connection):
-            connection.execute("set enable_progress_bar = false")
+        with working_connection(context) as connection:
             summary = run_study(home, connection, run_url(home, context.run.run_id), report)
         context.add_output_metadata(summary | {"mlflow": dg.MetadataValue.url(summary["mlflow"])})
 

@@ -16,6 +16,7 @@ from aml_pipeline.months import shift
 from aml_pipeline.planning.execution import materialise
 from aml_pipeline.planning.step import Input, Step
 from aml_pipeline.planning.task import Orchestration
+from aml_pipeline.store.engine import Connection
 
 progress = logging.getLogger("aml_pipeline.progress")
 Results = Iterator[dg.MaterializeResult | dg.AssetCheckResult]
@@ -52,6 +53,15 @@ def plain_refusals() -> Iterator[None]:
         raise dg.Failure(cause, metadata={"refused": True}, allow_retries=False) from None
 
 
+@contextmanager
+def working_connection(context: dg.AssetExecutionContext | dg.OpExecutionContext) -> Iterator[Connection]:
+    duckdb: DuckDBResource = context.resources.duckdb
+    # The resource does not close its connection after an error.
+    with plain_refusals(), duckdb.get_connection() as connection, closing(connection):
+        connection.execute("set enable_progress_bar = false")
+        yield connection
+
+
 def _asset(home: Home, name: str, steps: list[Step], monthly: set[str]) -> dg.AssetsDefinition:
     partitions = monthly_partitions(home) if steps[0].monthly else None
     # Dagster takes one mapping for each input of a multi-asset, so the widest stands for all.
@@ -85,12 +95,10 @@ def _asset(home: Home, name: str, steps: list[Step], monthly: set[str]) -> dg.As
         required_resource_keys={"duckdb", "store"},
     )
     def make(context: dg.AssetExecutionContext) -> Results:
-        duckdb: DuckDBResource = context.resources.duckdb
         month = context.partition_key if partitions else None
         for step in steps:
             if dg.AssetKey(step.name) in context.selected_asset_keys:
-                with plain_refusals(), duckdb.get_connection() as connection, closing(connection):
-                    connection.execute("set enable_progress_bar = false")
+                with working_connection(context) as connection:
                     outcome = materialise(home, step, month, connection, orchestration_of(context, home))
                     result = materialisation(home, step, month, outcome, connection)
                 progress.info(step.name)

@@ -2,12 +2,10 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import closing
 
 import dagster as dg
-from dagster_duckdb import DuckDBResource
 
-from aml_pipeline.assets.factory import orchestration_of, plain_refusals
+from aml_pipeline.assets.factory import orchestration_of, working_connection
 from aml_pipeline.home import Home
 
 STUDY, STUDY_WITH_PAPER_RECIPE = "study", "study_with_paper_recipe"
@@ -34,9 +32,7 @@ def _job(home: Home, name: str, description: str) -> dg.JobDefinition:
             context.log.info(line)
             progress.info(line)
 
-        duckdb: DuckDBResource = context.resources.duckdb
-        with plain_refusals(), duckdb.get_connection() as connection, closing(connection):
-            connection.execute("set enable_progress_bar = false")
+        with working_connection(context) as connection:
             both = name == STUDY_WITH_PAPER_RECIPE
             run = run_study(home, connection, orchestration_of(context, home), tell, both_recipes=both)
         tell("done")

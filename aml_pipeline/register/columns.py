@@ -4,22 +4,18 @@ from typing import NamedTuple
 
 from aml_pipeline.config.register import RegisterSettings
 from aml_pipeline.extracts.contract import CONTRACT
+from aml_pipeline.features.inputs import BANKS, COUNTRIES, PARTIES
 
-_ROLES = (
-    "sender",
-    "recipient",
-    "sender_bank",
-    "recipient_bank",
-    "sender_country",
-    "recipient_country",
-    "reporter_type",
-)
 _INPUT_DIGEST = "A hash of the row's features. While it stays the same, the row is not worked out again."
 
 
 def key_facts(register: RegisterSettings) -> list[str]:
     """The columns of `transactions` that analysts see beside a score."""
-    return ["occurred_at", "amount", *filter(register.columns.maps, _ROLES)]
+    return [
+        "occurred_at",
+        "amount",
+        *filter(register.columns.maps, (*PARTIES, *BANKS, *COUNTRIES, "reporter_type")),
+    ]
 
 
 LABELS = CONTRACT | {
