@@ -47,6 +47,7 @@ def study(home: Home) -> None:
     _show_closure(pd.DataFrame(found["closure"]))
     for note in found["notes"]:
         click.echo(note)
+    _show_validation(Inventory(home))
     _show_where_to_look(home)
 
 

@@ -57,11 +57,8 @@ def closure_in_words(closure: pd.DataFrame) -> pd.DataFrame:
         columns = closure[[name, f"{name}_low", f"{name}_high"]].itertuples(index=False)
         return [f"{share:.1%} ({low:.1%} to {high:.1%})" for share, low, high in columns]
 
-    return pd.DataFrame(
-        {
-            "true alerts to keep": [f"{target:.0%}" for target in closure["target"]],
-            "close below": [f"{cut:.4f}" for cut in closure["threshold"]],
-            "true alerts kept": with_interval("recall"),
-            "false alerts closed": with_interval("closed"),
-        }
-    )
+    words = {"true alerts to keep": [f"{target:.0%}" for target in closure["target"]]}
+    if "threshold" in closure:
+        words["close below"] = [f"{cut:.4f}" for cut in closure["threshold"]]
+    shares = {"true alerts kept": with_interval("recall"), "false alerts closed": with_interval("closed")}
+    return pd.DataFrame(words | shares)

@@ -31,6 +31,7 @@ class Findings:
     search_roc_auc: float
     """On the folds that chose the recipe, and so flattering."""
     closure: pd.DataFrame
+    """Without thresholds: those of the study's model do not fit the scores that are issued."""
     importance: pd.Series
 
 
@@ -63,6 +64,6 @@ def search_and_measure(
         search_roc_auc=float(ledger.loc[ledger["accepted"], "mean_roc_auc"].iloc[-1]),
         closure=closure_on_held_out(
             validation.out_of_fold(search.recipe), held_out.label, scores["accepted"]
-        ),
+        ).drop(columns="threshold"),
         importance=models["accepted"].summary["importance"],
     )

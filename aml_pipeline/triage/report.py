@@ -43,7 +43,8 @@ def _results(section: Section, findings: Findings) -> None:
     section.table(
         closure_in_words(findings.closure),
         caption="Thresholds come from the search's folds. The shares are those of the held-out alerts, with "
-        "95% intervals. Where there are too few true alerts to promise a share, nothing is closed.",
+        "95% intervals. Where there are too few true alerts to promise a share, nothing is closed. "
+        "For the scores to close below, see the view alert_validation.",
     )
     section.paragraph(
         f"The search never saw the held-out alerts. On its own {findings.folds} folds the recipe reached "

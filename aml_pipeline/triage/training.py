@@ -50,7 +50,10 @@ def alert_validation(task: Task) -> Result:
         stored = task.frame("select * from alert_model")
         judged = OutOfFold(**{str(name): column.to_numpy() for name, column in stored.items()})
     else:
-        judged = CrossValidation(_labelled(task, recipe), kind, fit_options(task.home)).out_of_fold(recipe)
+        # Thresholds are applied to the issued scores, so they need the model's calibration, not the folds'.
+        issued = TriageModel.load(model_folder(task.home, model["version"])).blend
+        validation = CrossValidation(_labelled(task, recipe), kind, fit_options(task.home))
+        judged = validation.out_of_fold(recipe, blend=issued)
     area = auc_interval(task.frame("select * from labelled_alerts").iloc[judged.rows], judged.score)
     task.connection.register("closure", closure_across_folds(judged))
     facts = {"folds": kind, "roc_auc": area.estimate, "roc_auc_low": area.low, "roc_auc_high": area.high}

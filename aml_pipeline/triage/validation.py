@@ -95,11 +95,15 @@ class CrossValidation:
         self._folds: dict[int, list[_Fold]] = {}
         self._margins: dict[str, np.ndarray] = {}
 
-    def out_of_fold(self, recipe: Recipe, repeat: int = SCORING_REPEATS[0]) -> OutOfFold:
+    def out_of_fold(
+        self, recipe: Recipe, repeat: int = SCORING_REPEATS[0], blend: Blend | None = None
+    ) -> OutOfFold:
+        """The scores are on the scale of `blend`, by default that of these folds."""
+        blend = blend or self.blend(recipe, repeat)
         tests = self._tests(repeat)
         rows, fold = np.concatenate(tests), np.repeat(np.arange(len(tests)), list(map(len, tests)))
         margins = {name: self._member_margins(recipe, name, repeat) for name in recipe.members}
-        return OutOfFold(rows, fold, self.alerts.label[rows], self.blend(recipe, repeat).probability(margins))
+        return OutOfFold(rows, fold, self.alerts.label[rows], blend.probability(margins))
 
     def blend(self, recipe: Recipe, repeat: int = SCORING_REPEATS[0]) -> Blend:
         label = self.alerts.label[np.concatenate(self._tests(repeat))]

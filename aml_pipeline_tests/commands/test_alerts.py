@@ -99,6 +99,7 @@ def test_the_study_reports_and_its_recipe_takes_over(tmp_path):
     assert sum(run.data.tags["kind"] == "experiment" for run in mlflow_runs(home)) == len(ledger)
     page = (folder / "study.html").read_text(encoding="utf-8")
     assert "χ² test" in page and "false alerts closed" in page
+    assert "threshold" not in summary["closure"][0] and printed.count("close below") == 1
 
     records = [
         path for name in ("mlflow", "dagster") for path in (home.root / name).rglob("*") if path.is_file()
