@@ -50,11 +50,16 @@ def test_the_search_finds_the_signal_and_never_sees_the_held_out_alerts(tmp_path
     )
     assert found.roc_auc.low > 0.75
 
-    # With its kept fits the search resumes. Reversing the held-out alerts' signal changes only the figure.
+    # With its kept fits the search resumes.
     kept = {path: path.stat().st_mtime_ns for path in tmp_path.iterdir()}
-    table.loc[hold_out(table, "stratified", 0.25, 0).test, "date: signal"] *= -1
-    again = search_and_measure(Alerts(table), "stratified", SETTINGS, options, tmp_path)
+    resumed = search_and_measure(Alerts(table), "stratified", SETTINGS, options, tmp_path)
     assert {path: path.stat().st_mtime_ns for path in tmp_path.iterdir()} == kept
+    assert resumed.recipe == found.recipe
+
+    # Fitted afresh, with the held-out alerts' signal reversed, only the figure changes.
+    table.loc[hold_out(table, "stratified", 0.25, 0).test, "date: signal"] *= -1
+    again = search_and_measure(Alerts(table), "stratified", SETTINGS, options)
+    pd.testing.assert_frame_equal(again.ledger, found.ledger, check_exact=True)
     assert again.recipe == found.recipe and again.roc_auc.high < 0.5
 
 
