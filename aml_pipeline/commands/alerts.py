@@ -12,7 +12,8 @@ from aml_pipeline.home import Home
 from aml_pipeline.planning.inventory import Inventory
 from aml_pipeline.planning.planner import Planner
 from aml_pipeline.triage.closure import closure_in_words
-from aml_pipeline.triage.places import SYNTHETIC, outputs
+from aml_pipeline.triage.places import SYNTHETIC, accepted_recipe_file, outputs
+from aml_pipeline.triage.recipe import never_offered
 from aml_pipeline.triage.steps import alert_steps
 
 
@@ -42,7 +43,7 @@ def study(home: Home) -> None:
         f"{found['experiments']} experiments accepted {', '.join(recipe['families'])}, "
         f"under {', '.join(recipe['members'])}.\n"
         f"ROC-AUC on {found['held_out_alerts']:,} alerts that the search never saw: {area['estimate']:.3f} "
-        f"(95% interval {area['low']:.3f} to {area['high']:.3f})."
+        f"(95% interval {area['low']:.3f} to {area['high']:.3f}).\n{found['comparison']}"
     )
     _show_closure(pd.DataFrame(found["closure"]))
     for note in found["notes"]:
@@ -61,6 +62,13 @@ def _show_ranking(inventory: Inventory) -> None:
         click.echo(
             f"History: {features['transactions']:,} transactions used, and {features['late_transactions']:,} "
             f"left out as later than their alert. {features['without_history']:,} alerts have none."
+        )
+    if model["origin"] == "accepted" and (
+        unseen := never_offered(accepted_recipe_file(inventory.home), model["available_families"])
+    ):
+        click.echo(
+            f"Warning: the study never saw these families of features, so its recipe leaves them out: "
+            f"{', '.join(unseen)}. Run `aml alerts study` again."
         )
     for step in alert_steps(inventory.home):
         for check in inventory.facts(step.name).get("checks", {}).values():

@@ -34,6 +34,24 @@ class Findings:
     """Without thresholds: those of the study's model do not fit the scores that are issued."""
     importance: pd.Series
 
+    @property
+    def keeps_default(self) -> bool:
+        """Whether the search's recipe is clearly worse than the default on the held-out alerts."""
+        return self.gain_over_default.high < 0
+
+    @property
+    def comparison(self) -> str:
+        gain = self.gain_over_default
+        outcome = (
+            "The search's recipe is clearly worse, so the default ranks the alerts."
+            if self.keeps_default
+            else "The search's recipe ranks the alerts."
+        )
+        return (
+            f"Against the default recipe, the held-out ROC-AUC differs by {gain.estimate:+.3f} "
+            f"(95% interval {gain.low:+.3f} to {gain.high:+.3f}). {outcome}"
+        )
+
 
 def search_and_measure(
     alerts: Alerts,

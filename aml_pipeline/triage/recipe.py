@@ -96,7 +96,16 @@ class Recipe:
     @classmethod
     def accepted(cls, path: Path) -> Self | None:
         """What the last study left in `path`, if there was one."""
-        return cls.from_dict(json.loads(path.read_text(encoding="utf-8"))) if path.exists() else None
+        if not path.exists():
+            return None
+        stored = json.loads(path.read_text(encoding="utf-8"))
+        return cls.from_dict({key: value for key, value in stored.items() if key != "offered"})
+
+
+def never_offered(path: Path, available: Iterable[str]) -> list[str]:
+    """The families that the data could not yet feed when the study left its recipe in `path`."""
+    offered = json.loads(path.read_text(encoding="utf-8")).get("offered", ())
+    return [name for name in available if name not in offered]
 
 
 DEFAULT = Recipe((*HISTORY_FAMILIES, "numbers", "flags", "categories", "notes"), (LEADER, "catboost"))

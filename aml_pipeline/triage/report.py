@@ -31,7 +31,7 @@ def write_report(
 
 
 def _results(section: Section, findings: Findings) -> None:
-    area, gain = findings.roc_auc, findings.gain_over_default
+    area = findings.roc_auc
     section.facts(
         {
             "Held-out ROC-AUC": area.estimate,
@@ -48,8 +48,7 @@ def _results(section: Section, findings: Findings) -> None:
     )
     section.paragraph(
         f"The search never saw the held-out alerts. On its own {findings.folds} folds the recipe reached "
-        f"{findings.search_roc_auc:.3f}, which the choosing flatters. Against the default recipe, the "
-        f"held-out ROC-AUC differs by {gain.estimate:+.3f} ({gain.low:+.3f} to {gain.high:+.3f})."
+        f"{findings.search_roc_auc:.3f}, which the choosing flatters. {findings.comparison}"
     )
 
 

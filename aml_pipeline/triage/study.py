@@ -67,7 +67,10 @@ def run_study(
         write_csv(outputs(home) / "grid.csv", grid.results)
         summary = _summary(findings, grid) | {"mlflow": record.results(findings, grid)}
         write_json(outputs(home) / "study.json", summary)
-        write_json(accepted_recipe_file(home), findings.recipe.as_dict())
+        if findings.keeps_default:
+            accepted_recipe_file(home).unlink(missing_ok=True)
+        else:
+            write_json(accepted_recipe_file(home), findings.recipe.as_dict() | {"offered": alerts.families})
         return summary
 
 
@@ -80,6 +83,7 @@ def _summary(findings: Findings, grid: Grid) -> dict[str, Any]:
         "recipe": findings.recipe.as_dict(),
         "held_out_roc_auc": asdict(findings.roc_auc),
         "gain_over_default": asdict(findings.gain_over_default),
+        "comparison": findings.comparison,
         "closure": findings.closure.to_dict("records"),
         "notes": grid.notes,
     }

@@ -34,6 +34,7 @@ def alert_model(task: Task) -> Result:
         "version": task.fingerprint,
         "origin": origin,
         "recipe": recipe.as_dict(),
+        "available_families": alerts.families,
         "folds": kind,
         "alerts": len(alerts),
         "positives": int(alerts.label.sum()),

@@ -11,7 +11,9 @@ from aml_pipeline.assets.location import definitions_of
 from aml_pipeline.errors import Refusal
 from aml_pipeline.home import Home
 from aml_pipeline.planning.inventory import Inventory
+from aml_pipeline.store.files import write_json
 from aml_pipeline.tracking.tracker import Tracker
+from aml_pipeline.triage.places import accepted_recipe_file
 from aml_pipeline_tests.alert_homes import COLUMNS, VARIABLES, alert_home, alert_rows, history_rows
 
 ROWS = alert_rows().assign(client=lambda rows: [f"client-{n % 150}" for n in range(len(rows))])
@@ -87,8 +89,12 @@ def test_a_refusal_is_one_whole_message_and_leaves_earlier_results(ranked, home)
 
 
 def test_the_study_reports_and_its_recipe_takes_over(tmp_path):
-    home = alert_home(tmp_path, ROWS, **SETTINGS)
+    # With the notes, which this search cannot accept, the default would be clearly better.
+    rows = ROWS.assign(notes="address changed")
+    rows.loc[::2, "notes"] = "обналичивание overpaid"
+    home = alert_home(tmp_path, rows, **SETTINGS)
     printed = aml_alerts(home.root, "study")
+    assert "Against the default recipe" in printed and "study never saw these" not in printed
     assert "by the accepted recipe" in printed and "The grid has no CTGAN rows" in printed
     folder = home.outputs / "alerts"
     summary = json.loads((folder / "study.json").read_text())
@@ -106,6 +112,18 @@ def test_the_study_reports_and_its_recipe_takes_over(tmp_path):
     ]
     for private in ("overpaid", "обналичивание", "client-1", "Northmark"):
         assert not [path for path in records if private.encode() in path.read_bytes()]
+
+    printed = aml_alerts(alert_home(tmp_path, rows, HISTORY, **SETTINGS).root, "run")
+    assert "its recipe leaves them out: amounts, rhythm" in printed
+
+
+def test_a_recipe_that_is_clearly_worse_leaves_the_default_in_force(tmp_path):
+    # Only the notes tell the classes apart, and no gain is large enough for the search to accept them.
+    rows = ROWS.assign(refunds=1)
+    home = alert_home(tmp_path, rows, study=SETTINGS["study"] | {"min_gain": 1, "tuning_trials": 0})
+    write_json(accepted_recipe_file(home), {"families": ["flags"]})
+    printed = aml_alerts(home.root, "study")
+    assert "by the default recipe" in printed and "clearly worse" in printed
 
 
 def test_both_jobs_share_a_home(tmp_path):
