@@ -67,7 +67,9 @@ class HistoryColumns(Section):
     direction: OptionalColumn = None
     """Whether the money came in or went out."""
     incoming: tuple[LabelValue, ...] = Field(("in",), min_length=1)
-    """The directions that mean incoming, in any case. All others are outgoing."""
+    """The directions that mean incoming, in any case. The labelled alerts' others are outgoing."""
+    outgoing: tuple[LabelValue, ...] = ()
+    """Directions that mean outgoing although no labelled alert has them. Unknown ones are refused."""
     type: OptionalColumn = None
     """The kind of transaction, such as card or cash."""
     cash: tuple[LabelValue, ...] = ("cash",)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from aml_pipeline.config.alerts import AlertSettings
+from aml_pipeline.config.alerts import AlertSettings, HistoryColumns
 from aml_pipeline.errors import Refusal
 from aml_pipeline.extracts.fields import FileRefusal, quoted
 from aml_pipeline.store.engine import Connection
@@ -26,6 +26,7 @@ def survey(connection: Connection, keep: Keep, settings: AlertSettings) -> tuple
     keep("survey", render("alerts/history/survey", burst_size=settings.burst_size))
     (found,) = connection.sql(render("alerts/history/findings")).to_arrow_table().to_pylist()
     _require_usable(found, bool(columns.direction))
+    _require_known_directions(found, columns)
     types = (found["types"] or [])[:MOST_TYPES]
     layout = Layout(
         types=types,
@@ -77,4 +78,15 @@ def _require_usable(found: dict[str, Any], has_directions: bool) -> None:
         raise Refusal(
             "No transaction of a labelled alert is incoming. In [alerts.history_columns], list the "
             "directions that mean so under incoming, or take direction out."
+        )
+
+
+def _require_known_directions(found: dict[str, Any], columns: HistoryColumns) -> None:
+    known = {*found["labelled_directions"], *map(str.lower, (*columns.incoming, *columns.outgoing))}
+    if unknown := sorted(set(found["directions"] or ()) - known):
+        raise FileRefusal(
+            f"it has directions that no labelled alert has ({len(unknown):,} in all)",
+            f"List each under incoming or outgoing in [alerts.history_columns]: "
+            f"{', '.join(map(quoted, unknown[:5]))}.",
+            "The history",
         )

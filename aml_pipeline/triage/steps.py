@@ -103,6 +103,7 @@ def _history() -> Step:
             "is_incoming": "Whether the money came in.",
             "type": "The kind of transaction, in lower case.",
             "amount": "Money, or a standardised index.",
+            "direction": "The direction as delivered, in lower case.",
         },
         settings=_delivery("history", "history_columns"),
         checks=(Check("every_row_read", "No row of the history was rejected."),),

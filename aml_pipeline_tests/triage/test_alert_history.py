@@ -2,10 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from aml_pipeline.errors import Refusal
 from aml_pipeline.home import Home
 from aml_pipeline.planning.inventory import Inventory
 from aml_pipeline.synthetic.alerts import write_alerts
-from aml_pipeline_tests.alert_homes import alert_home, build
+from aml_pipeline_tests.alert_homes import HISTORY_COLUMNS, alert_home, build
 
 ALERTS = pd.DataFrame(
     {"id": ["a", "b", "c"], "raised": "2025-03-01", "escalated": ["1", "0", ""], "notes": ""}
@@ -91,3 +92,13 @@ def test_the_stand_in_has_the_stated_proportions_under_its_preset(tmp_path):
     assert table["amounts: share of transactions (all karta)"].mean() == pytest.approx(0.538, abs=0.02)
     assert table["burst: size of the final burst"].mean() == pytest.approx(39, abs=5)
     assert table["amounts: smallest amount (all)"].mean() < 0
+
+
+def test_directions_that_no_labelled_alert_has_are_refused_until_they_are_listed(tmp_path):
+    new = [("c", "2025-02-01 10:00", way, "cash", 3) for way in ("Credit", "debit")]
+    history = pd.concat([HISTORY, pd.DataFrame(new, columns=HISTORY.columns)])
+    with pytest.raises(Refusal, match=r"under incoming or outgoing.*'credit', 'debit'"):
+        build(alert_home(tmp_path, ALERTS, history), "alert_features")
+    columns = HISTORY_COLUMNS | {"incoming": ["in", "credit"], "outgoing": ["Debit"]}
+    table = build(alert_home(tmp_path, ALERTS, history, history_columns=columns), "alert_features")
+    assert table.at[2, "amounts: share of transactions (incoming)"] == 0.5

@@ -9,7 +9,8 @@ select
     false as is_incoming,
 {% endif %}
     {{ 'lower(type)' if columns.type else 'cast(null as varchar)' }} as type,
-    amount
+    amount,
+    {{ 'lower(direction)' if columns.direction else 'cast(null as varchar)' }} as direction
 from {{ view | ident }}
 {{ 'union all' if not loop.last }}
 {% endfor %}

@@ -15,6 +15,7 @@ of_all as (
     select
         count(distinct alert_id) filter (where not is_known) as unknown_alerts,
         min(alert_id) filter (where not is_known) as first_unknown,
+        list(distinct direction) filter (where not is_late and direction is not null) as directions,
         coalesce(sum(n) filter (where is_late), 0) as late_transactions,
         coalesce(sum(n) filter (where not is_late), 0) as transactions,
         (select count(*) from alerts) - count(distinct alert_id) filter (where not is_late) as without_history
@@ -25,6 +26,7 @@ of_labelled as (
     select
         coalesce(sum(n), 0) as labelled_transactions,
         sum(incoming) as incoming,
+        list(distinct direction) as labelled_directions,
         min(smallest) < 0 and greatest(-min(smallest), max(largest)) <= 20 as looks_like_index,
         (select list(type order by n desc, type) from types) as types
     from learnt_from

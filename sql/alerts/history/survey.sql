@@ -1,4 +1,4 @@
--- The history by alert and type: what tells unknown alerts, late rows, the cells and the scale of amounts.
+-- The history by alert, type and direction: what tells unknown alerts, late rows, the cells and the scale of amounts.
 {% import "alerts/history/_macros.sql" as m %}
 with cutoffs as (
     select id, label, {{ m.cutoff('date') }} as cutoff
@@ -9,6 +9,7 @@ surveyed as (
     select
         alert_history.alert_id,
         alert_history.type,
+        alert_history.direction,
         cutoffs.id is not null as is_known,
         cutoffs.label is not null as is_labelled,
         alert_history.occurred_at > cutoffs.cutoff as is_late,
@@ -19,7 +20,7 @@ surveyed as (
         max(alert_history.occurred_at, {{ burst_size | literal }}) as latest
     from alert_history
     left join cutoffs on alert_history.alert_id = cutoffs.id
-    group by 1, 2, 3, 4, 5
+    group by 1, 2, 3, 4, 5, 6
 )
 
 select * from surveyed
