@@ -119,6 +119,8 @@ class AlertSettings(Section):
     """The file, or files, with the transactions behind the alerts."""
     folds: FoldKind | None = None
     """Default: `time` if all alerts to rank come later, else `grouped` by `customer`, else `stratified`."""
+    midnight: Literal["whole_day", "instant"] | None = None
+    """What an alert dated 00:00:00 stands for. Default: `whole_day` if no labelled alert has another time."""
     burst_minutes: int = Field(10, ge=1)
     """A final burst lies within this many minutes of the last transaction of a history."""
     burst_size: int = Field(5, ge=2, le=1000)

@@ -23,7 +23,9 @@ def survey(connection: Connection, keep: Keep, settings: AlertSettings) -> tuple
     """Checks the history against the alerts, and finds its layout."""
     columns = settings.history_columns
     assert columns is not None
-    keep("survey", render("alerts/history/survey", burst_size=settings.burst_size))
+    ((only_dates,),) = connection.execute(render("alerts/history/whole_days")).fetchall()
+    whole_days = settings.midnight == "whole_day" if settings.midnight else only_dates
+    keep("survey", render("alerts/history/survey", burst_size=settings.burst_size, whole_days=whole_days))
     (found,) = connection.sql(render("alerts/history/findings")).to_arrow_table().to_pylist()
     _require_usable(found, bool(columns.direction))
     _require_known_directions(found, columns)
@@ -33,6 +35,7 @@ def survey(connection: Connection, keep: Keep, settings: AlertSettings) -> tuple
         cash_kinds=[kind for kind, name in enumerate(types) if name in map(str.lower, columns.cash)],
         has_directions=bool(columns.direction),
         is_index=columns.amount_scale == "index" if columns.amount_scale else found["looks_like_index"],
+        whole_days=whole_days,
     )
     return layout, {name: int(found[name]) for name in COUNTS}
 

@@ -24,6 +24,8 @@ class Layout:
     cash_kinds: Sequence[int]
     has_directions: bool
     is_index: bool
+    whole_days: bool
+    """Whether an alert dated at midnight knows of that whole day."""
 
     @cached_property
     def cells(self) -> list[Cell]:

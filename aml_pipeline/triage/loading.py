@@ -29,7 +29,7 @@ def load_alerts(
     layout, variables = Layout(**stored) if stored else None, alert_settings(inventory.home).variables
     if layout is None or FITTED_HISTORY_FAMILIES.keys().isdisjoint(families):
         return Alerts(table, layout, variables)
-    bind_history(inventory, connection, table)
+    bind_history(inventory, connection, table, layout)
     placed = placed_query(layout, alert_settings(inventory.home))
     arrays = connection.execute(
         render("alerts/history/transactions", placed=placed, periods=PERIODS)
@@ -38,7 +38,7 @@ def load_alerts(
     return Alerts(table, layout, variables, lambda: transactions)
 
 
-def bind_history(inventory: Inventory, connection: Connection, table: pd.DataFrame) -> None:
+def bind_history(inventory: Inventory, connection: Connection, table: pd.DataFrame, layout: Layout) -> None:
     """Defines what `placed_query` reads, with each alert numbered by its position in the table.
 
     No step declares this read: an alert's `history_digest` stands for its transactions, so that those of
@@ -46,5 +46,6 @@ def bind_history(inventory: Inventory, connection: Connection, table: pd.DataFra
     """
     bind(connection, "alert_history", [inventory.path("alert_history")])
     connection.register("alerts", table[["id", "date", "label"]].assign(number=range(len(table))))
-    survey = render("alerts/history/survey", burst_size=alert_settings(inventory.home).burst_size)
+    burst_size = alert_settings(inventory.home).burst_size
+    survey = render("alerts/history/survey", burst_size=burst_size, whole_days=layout.whole_days)
     connection.execute(f"create or replace temporary table survey as {survey}")

@@ -123,7 +123,7 @@ def _feature_steps(history: list[str]) -> list[Step]:
             ),
             reads=_reads("alerts", *history),
             columns=_NUMBER | _ALERT | _SOURCE | _DIGEST,
-            settings=_settings("folds", "burst_minutes", "burst_size", "history_columns"),
+            settings=_settings("folds", "midnight", "burst_minutes", "burst_size", "history_columns"),
         ),
         _step(
             "labelled_alerts",

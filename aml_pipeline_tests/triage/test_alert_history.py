@@ -102,3 +102,18 @@ def test_directions_that_no_labelled_alert_has_are_refused_until_they_are_listed
     columns = HISTORY_COLUMNS | {"incoming": ["in", "credit"], "outgoing": ["Debit"]}
     table = build(alert_home(tmp_path, ALERTS, history, history_columns=columns), "alert_features")
     assert table.at[2, "amounts: share of transactions (incoming)"] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("timed", "settings", "sees_the_day"),
+    [
+        ("a", {}, False),
+        ("c", {}, True),
+        ("c", {"midnight": "instant"}, False),
+        ("a", {"midnight": "whole_day"}, True),
+    ],
+)
+def test_labelled_alerts_or_the_setting_decide_what_midnight_means(tmp_path, timed, settings, sees_the_day):
+    alerts = ALERTS.assign(raised=np.where(ALERTS["id"] == timed, "2025-03-01 09:00", "2025-03-01 00:00"))
+    table = build(alert_home(tmp_path, alerts, HISTORY, **settings), "alert_features").set_index("id")
+    assert pd.notna(table.at["b", "amounts: largest amount (all)"]) == sees_the_day

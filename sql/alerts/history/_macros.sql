@@ -5,9 +5,9 @@ A level is an index as it is, or the signed logarithm of money, in ten-thousandt
 #}
 {% set day = 86400 %}
 
-{# The last moment that an alert may know of. A date without a time stands for its whole day. #}
-{% macro cutoff(date) %}
-case when {{ date }} = date_trunc('day', {{ date }}) then {{ date }} + to_microseconds({{ day * 1000000 - 1 }}) else {{ date }} end
+{# The last moment that an alert may know of. With `whole_days`, midnight stands for the day it begins. #}
+{% macro cutoff(date, whole_days) %}
+case when {{ 'true' if whole_days else 'false' }} and {{ date }} = date_trunc('day', {{ date }}) then {{ date }} + to_microseconds({{ day * 1000000 - 1 }}) else {{ date }} end
 {%- endmacro %}
 
 {% macro name(family, label, cell=none) %}{{ (family ~ ': ' ~ label ~ (' (' ~ cell.name ~ ')' if cell else '')) | ident }}{% endmacro %}

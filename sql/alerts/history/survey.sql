@@ -1,7 +1,7 @@
 -- The history by alert, type and direction: what tells unknown alerts, late rows, the cells and the scale of amounts.
 {% import "alerts/history/_macros.sql" as m %}
 with cutoffs as (
-    select id, label, {{ m.cutoff('date') }} as cutoff
+    select id, label, {{ m.cutoff('date', whole_days) }} as cutoff
     from alerts
 ),
 
