@@ -82,7 +82,8 @@ def feature_aucs(features: pd.DataFrame, label: np.ndarray) -> pd.DataFrame:
 
 def _leader_settings(train: Dataset) -> dict[str, Any]:
     settings = MEMBER_SETTINGS[LEADER][1]
-    share = min(settings["feature_fraction"], MOST_COLUMNS_PER_TREE / len(train.features.columns))
+    # Without any column, the fit itself refuses.
+    share = min(settings["feature_fraction"], MOST_COLUMNS_PER_TREE / max(len(train.features.columns), 1))
     return settings | {"feature_fraction": share}
 
 

@@ -44,6 +44,7 @@ def test_unlabelled_alerts_among_numbered_ones_leave_the_labelled_as_they_were(t
         (ROWS.replace({"escalated": {"1": "0"}}), {}, "needs both classes"),
         (ROWS.assign(escalated=["1"] * 4 + ["0"] * 56), {}, "Only 4 .* fewer than the 5 folds"),
         (ROWS.assign(refunds=[*range(59), "many"]), {}, "'refunds' is not a number"),
+        (ROWS[["id", "raised", "escalated"]].assign(notes=ROWS["id"]), {}, "No feature varies"),
         (ROWS.drop(columns="escalated"), {}, "No file of alerts has a column 'escalated'"),
         (ROWS, {"columns": COLUMNS | {"ignore": ["closed"]}}, "no column 'closed'"),
         (
