@@ -77,3 +77,10 @@ def test_categories_become_their_share_of_the_training_alerts(alerts):
     np.testing.assert_allclose(own["categories: region"], alerts.table["categories: region"].map(shares))
     unseen = replace(alerts, table=alerts.table.assign(**{"categories: region": "Westmark"}))
     assert (apply_family("categories", state, unseen) == 0).all(axis=None)
+
+
+@pytest.mark.parametrize(("values", "kept", "shares"), [("aabc", 1, [0.5, 0.5, 0, 0]), ("abcd", 0, [0] * 4)])
+def test_a_category_of_one_alert_is_not_kept(values, kept, shares):
+    state, own = fit_family("categories", Alerts(pd.DataFrame({"categories: name": list(values)})))
+    assert [len(array) for array in state.values()] == [kept, kept]
+    assert own["categories: name"].tolist() == shares

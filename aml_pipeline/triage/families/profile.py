@@ -30,9 +30,10 @@ def category_digests(column: pd.Series) -> np.ndarray:
 def _fit_frequencies(alerts: Alerts) -> State:
     state = {}
     for name in alerts.columns("categories"):
-        state[f"digests {name}"], counts = np.unique(category_digests(alerts.table[name]), return_counts=True)
+        digests, counts = np.unique(category_digests(alerts.table[name]), return_counts=True)
         # A category of one row must look like one never seen, as it would have been without that row.
-        state[f"shares {name}"] = np.where(counts > 1, counts, 0) / len(alerts)
+        repeated = counts > 1
+        state[f"digests {name}"], state[f"shares {name}"] = digests[repeated], counts[repeated] / len(alerts)
     return state
 
 
