@@ -129,7 +129,7 @@ def _feature_steps(history: list[str]) -> list[Step]:
             "labelled_alerts",
             "The alerts to learn from. Unlabelled alerts change nothing here, and so cause no refit.",
             build=f"{_HERE}.tables:labelled_alerts",
-            sources=("triage/tables.py", "sql/alerts/labelled_alerts.sql"),
+            sources=("triage/tables.py", "triage/families/profile.py", "sql/alerts/labelled_alerts.sql"),
             reads=_reads("alert_features"),
             columns={"position": "The alert's place among the labelled, from 1."} | _ALERT | _DIGEST,
             settings=_settings("variables"),
