@@ -13,6 +13,7 @@ from aml_pipeline.store.engine import Connection, scan
 from aml_pipeline.store.files import write_json
 from aml_pipeline.store.partitions import Record, digest, partition_path
 from aml_pipeline.store.sql import render
+from aml_pipeline.tracking.location import at_present_port
 
 _NOT_SHOWN = ("checks", "input_digests")
 
@@ -30,10 +31,12 @@ def materialisation(
 ) -> dg.MaterializeResult:
     record, path = outcome.record, partition_path(home, step.name, month)
     metadata: dict[str, Any] = {
-        name: _value(fact) for name, fact in record.facts.items() if name not in _NOT_SHOWN
+        name: _value(home, fact) for name, fact in record.facts.items() if name not in _NOT_SHOWN
     }
     metadata |= {"dagster/row_count": record.rows, "path": str(path.relative_to(home.root))}
-    metadata |= {chart.alt: dg.MetadataValue.md(chart.markdown) for chart in outcome.charts}
+    metadata |= {
+        chart.alt.partition(". ")[0]: dg.MetadataValue.md(chart.markdown) for chart in outcome.charts
+    }
     if record.rows:
         types = {
             name: kind for name, kind, *_ in connection.execute(f"describe from {scan([path])}").fetchall()
@@ -73,8 +76,9 @@ def check_results(step: Step, month: str | None, record: Record) -> Iterator[dg.
         )
 
 
-def _value(fact: object) -> object:
-    return dg.MetadataValue.url(fact) if isinstance(fact, str) and fact.startswith("http://") else fact
+def _value(home: Home, fact: object) -> object:
+    is_link = isinstance(fact, str) and fact.startswith("http://")
+    return dg.MetadataValue.url(at_present_port(home, str(fact))) if is_link else fact
 
 
 def _lineage(

@@ -5,6 +5,7 @@ import sqlite3
 import sys
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from aml_pipeline.home import Home
 from aml_pipeline.store.files import replacing
@@ -37,6 +38,11 @@ def run_url(home: Home, experiment_id: str, run_id: str) -> str:
     server = f"http://{_LOOPBACK}:{home.settings.home.mlflow_port}"
     # Without the workflow type, the UI puts its menus for language models around the run.
     return f"{server}/#/experiments/{experiment_id}/runs/{run_id}?workflowType=machine_learning"
+
+
+def at_present_port(home: Home, url: str) -> str:
+    """A run's stored address, which may date from before `mlflow_port` was changed."""
+    return urlsplit(url)._replace(netloc=f"{_LOOPBACK}:{home.settings.home.mlflow_port}").geturl()
 
 
 def open_database(home: Home) -> str:

@@ -37,6 +37,9 @@ def page():
 def test_from_the_asset_graph_to_a_materialisation_its_columns_and_its_mlflow_run(home_copy, page):
     with serving(home_copy) as (_, dagster, mlflow):
         page.goto(f"{dagster}/asset-groups")
+        expect(page.get_by_role("button", name="Materialize all")).to_be_enabled()
+        expect(page.get_by_text("reporting").last).to_be_visible()
+        page.keyboard.press("Alt+e")  # expands the groups
         expect(page.get_by_text("party_flows").first).to_be_visible()
         page.screenshot(path=SCREENSHOTS / "asset-graph.png")
 
@@ -46,12 +49,14 @@ def test_from_the_asset_graph_to_a_materialisation_its_columns_and_its_mlflow_ru
         page.screenshot(path=SCREENSHOTS / "columns.png")
 
         page.goto(f"{dagster}/assets/ensemble")
-        page.get_by_test_id("materialize-button").first.click()
-        page.get_by_role("button", name="Latest", exact=True).click()
+        page.get_by_role("button", name="Materialize…").click()
+        dialog = page.get_by_role("dialog")
+        dialog.get_by_role("textbox").first.fill("2025-04")
+        page.keyboard.press("Tab")
         page.screenshot(path=SCREENSHOTS / "launch.png")
         with open_instance(home_copy) as instance:
             before = instance.get_latest_materialization_event(ENSEMBLE).run_id
-            page.get_by_test_id("launch-button").click()
+            dialog.get_by_role("button", name="Launch").click()
             wait_for(lambda: instance.get_latest_materialization_event(ENSEMBLE).run_id != before)
 
         page.goto(f"{dagster}/assets/ensemble?view=partitions&partition=2025-04")
