@@ -72,7 +72,7 @@ def test_a_column_that_gives_the_label_away_is_named(tmp_path):
 def test_notes_that_give_the_label_away_are_named_without_their_words(tmp_path):
     rows = alert_rows()
     closing = rows["escalated"].map({"1": "report filed", "0": "closed benign", "": ""})
-    rows = rows.assign(closing=closing, notes=["address changed", "new card"] * 120)
+    rows = rows.assign(closing=closing, refunds=1, notes=["address changed", "new card"] * 120)
     home = alert_home(tmp_path, rows, columns=COLUMNS | {"text": ["notes", "closing"]})
     build(home, "labelled_alerts")
     check = Inventory(home).facts("labelled_alerts")["checks"]["no_leaking_column"]
