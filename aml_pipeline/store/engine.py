@@ -17,6 +17,8 @@ def engine_config(home: Home) -> dict[str, str | bool | int | float | list[str]]
     compute = home.settings.compute
     return {
         "autoinstall_known_extensions": False,
+        # When it underestimates an ASOF join's rows, DuckDB would pair every row with every other.
+        "asof_loop_join_threshold": 0,
         "threads": compute.threads,
         "memory_limit": f"{compute.memory_gb}GB",
         # Spill files have fixed names, so two connections must not share a folder.
