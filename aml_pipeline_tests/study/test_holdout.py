@@ -82,7 +82,10 @@ def test_a_doubtful_column_is_let_in_alone_and_the_other_features_stay(holdout, 
     assert (doubt.name, doubt.in_use) == ("code", False)
     assert (switched["input_code"] == "suspended").equals(own["label"])
     assert not any("remark" in feature.description for feature in active_features(doubt.switched.register))
-    pd.testing.assert_frame_equal(switched[own.columns], own)
+    # The column also gets a chain of its own, ahead of the one that follows all payments.
+    assert switched["chain_3_length"].equals(own["chain_2_length"])
+    others = [name for name in own if not name.startswith("chain_2")]
+    pd.testing.assert_frame_equal(switched[others], own[others])
 
 
 def test_without_banks_there_are_no_embeddings_and_no_controls(home):

@@ -58,7 +58,7 @@ events as (
 {{ group }}_days as (
     select {{ key | join(", ") }}, known_day, last_day, count(*) as known, count(case when label then 1 end) as positives
     from events
-    semi join (select {{ key | join(", ") }} from events where label) as risky using ({{ key | join(", ") }})
+    semi join (select {{ key | join(", ") }} from events as positive_events where label) as risky using ({{ key | join(", ") }})
     group by {{ key | join(", ") }}, known_day, last_day
 ),
 
