@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import click
 import dagster as dg
+from sqlalchemy.exc import OperationalError
 
 from aml_pipeline.assets.automation import RUN_LOCK
 from aml_pipeline.assets.factory import progress
@@ -79,7 +80,7 @@ def launcher(home: Home) -> Iterator[Launcher]:
     sharing_group(home)
     if is_held(home, RUN_LOCK):
         click.echo("Waiting for another run in this home.", err=True)
-    with lock(home, RUN_LOCK), open_instance(home) as instance:
+    with _plain_database_errors(), lock(home, RUN_LOCK), open_instance(home) as instance:
         if close_abandoned_runs(instance) and (home.root / "mlflow").exists():
             from aml_pipeline.tracking.tracker import Tracker
 
@@ -88,6 +89,14 @@ def launcher(home: Home) -> Iterator[Launcher]:
         repoint(home)
         yield Launcher(home, instance)
         refresh_catalog(home)
+
+
+@contextmanager
+def _plain_database_errors() -> Iterator[None]:
+    try:
+        yield
+    except OperationalError as error:
+        raise RunFailure(f"The run history cannot be written: {error.orig}.") from None
 
 
 def _cause(home: Home, result: dg.ExecuteInProcessResult) -> Exception:
