@@ -2,18 +2,17 @@
 
 import pkgutil
 from collections.abc import Sequence
-from contextlib import ExitStack
 from typing import TYPE_CHECKING, NamedTuple
 
 from aml_pipeline.errors import Refusal
 from aml_pipeline.home import Home
 from aml_pipeline.pipelines import all_steps
 from aml_pipeline.planning.attempts import attempt
-from aml_pipeline.planning.inventory import OUTCOME_EXTRACTS, REGISTER_EXTRACTS, Inventory
+from aml_pipeline.planning.inventory import Inventory
+from aml_pipeline.planning.locking import step_locks
 from aml_pipeline.planning.step import Step
 from aml_pipeline.planning.task import NOTHING, Orchestration, Result, Task
 from aml_pipeline.store.engine import Connection
-from aml_pipeline.store.locks import lock
 from aml_pipeline.store.partitions import Record, digest, partition_path, write_partition
 from aml_pipeline.store.sql import render
 
@@ -31,7 +30,7 @@ class Outcome(NamedTuple):
 def materialise(
     home: Home, step: Step, month: str | None, connection: Connection, orchestration: Orchestration
 ) -> Outcome:
-    with _locks(home, step):
+    with step_locks(home, step, month):
         inventory = Inventory(home)
         path = partition_path(home, step.name, month)
         if reason := step.idle(inventory, month or ""):
@@ -57,17 +56,6 @@ def materialise(
                 digest(rows, result.facts),
             )
             return Outcome(record, task.derivation(result.query), result.charts)
-
-
-def _locks(home: Home, step: Step) -> ExitStack:
-    """No input is swapped while it is read. One order for all processes rules out a deadlock."""
-    names = {source.table for source in step.reads} | {step.name}
-    if OUTCOME_EXTRACTS in names:  # one ledger, and one lock, holds both kinds of extract
-        names = names - {OUTCOME_EXTRACTS} | {REGISTER_EXTRACTS}
-    with ExitStack() as stack:
-        for name in sorted(names):
-            stack.enter_context(lock(home, name, shared=name != step.name))
-        return stack.pop_all()
 
 
 def _require_inputs(inventory: Inventory, step: Step, month: str | None) -> None:
