@@ -1,5 +1,6 @@
 """What a feature family declares."""
 
+import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +13,8 @@ from aml_pipeline.store.sql import SQL_FOLDER, render
 
 if TYPE_CHECKING:
     from aml_pipeline.store.engine import Connection
+
+_ROWS, _MEASURES = "measured_rows", "measures"
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,10 @@ class Family:
     roles: tuple[str, ...] = ()
     """The roles without which it is left out."""
     parts_left_out: Callable[[RegisterSettings], list[str]] = _nothing_lacking
-    prepare: Callable[["Connection", RegisterSettings, Span, int], None] = _nothing_to_prepare
-    """Call it before the query: it makes the tables that SQL alone cannot."""
+    make_tables: Callable[["Connection", RegisterSettings, Span, int], None] = _nothing_to_prepare
+    """Makes the tables that its query needs and SQL alone cannot make."""
+    measures: str | None = None
+    """A module of `measures/`. The query then gives the rows that this module takes the features from."""
     helper_queries: tuple[str, ...] = ()
     """Further files of its folder that it renders."""
 
@@ -84,8 +89,29 @@ class Family:
             for name, description in topic.descriptions.items()
         ]
 
+    def prepare(
+        self, connection: "Connection", register: RegisterSettings, span: Span, seed: int
+    ) -> dict[str, str]:
+        """Call it before the query. It returns, as SQL for the lineage, how the measures came about."""
+        self.make_tables(connection, register, span, seed)
+        if not self.measures:
+            return {}
+        from aml_pipeline.features.measures.reports import measure
+
+        rows, features = self._own_query(register, span), self.features(register)
+        take = pkgutil.resolve_name(f"aml_pipeline.features.measures.{self.measures}:measures")
+        table, inputs = measure(connection, rows, span.start, take, [feature.name for feature in features])
+        connection.register(_MEASURES, table)
+        lineage = render("register/features/measures_lineage", features=features, inputs=inputs, source=_ROWS)
+        return {_ROWS: rows, _MEASURES: lineage}
+
     def query(self, register: RegisterSettings, span: Span) -> str:
         """SQL for `row_key` and the features of the span's rows, over `transactions` and `labels`."""
+        if self.measures:
+            return render("register/features/measured", features=self.features(register), table=_MEASURES)
+        return self._own_query(register, span)
+
+    def _own_query(self, register: RegisterSettings, span: Span) -> str:
         return render(
             f"register/features/{self.name}",
             span=span,
@@ -95,6 +121,10 @@ class Family:
 
     @property
     def sources(self) -> list[Path]:
-        """Its SQL files."""
+        """Its SQL files, and the code of its measures."""
         folder = SQL_FOLDER / "register" / "features"
-        return [folder / f"{name}.sql" for name in (self.name, *self.helper_queries, "macros")]
+        modules = (self.measures, "reports", "timeline") if self.measures else ()
+        return [
+            *(folder / f"{name}.sql" for name in (self.name, *self.helper_queries, "macros")),
+            *(Path(__file__).parent / "measures" / f"{name}.py" for name in modules),
+        ]

@@ -59,4 +59,5 @@ FAMILY = Family(
     settings=lambda register: {
         "chains": {chain: kind.column if kind else None for chain, kind in _chains(register).items()}
     },
+    measures="chains",
 )

@@ -132,5 +132,6 @@ FAMILY = Family(
     roles=PARTIES,
     topics=_topics,
     settings=lambda register: {"threshold": register.features.reporting_threshold},
+    measures="flows",
     helper_queries=("party_shapes",),
 )

@@ -59,6 +59,6 @@ FAMILY = Family(
     roles=PARTIES,
     topics=lambda register: [_TOPIC],
     settings=lambda register: {"walks": register.graph.model_dump(mode="json", exclude={"engine", "python"})},
-    prepare=_embed_parties,
+    make_tables=_embed_parties,
     helper_queries=("party_edges",),
 )

@@ -66,8 +66,9 @@ _PAIR = Topic(
 FAMILY = Family(
     name="party_history",
     description="What the sender, the recipient and their pair usually do, and how this row compares.",
-    lookback_days=180,
+    lookback_days=165,
     roles=PARTIES,
     topics=lambda register: [*_topics("sender", "sent"), *_topics("recipient", "received"), _PAIR],
     settings=lambda register: {},
+    measures="history",
 )

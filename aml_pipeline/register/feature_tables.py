@@ -23,7 +23,7 @@ def feature_family(task: Task) -> Result:
     span = Span(_first_change(task, earlier_months, days), task.span.end)
     if span != task.span:
         bind(task.connection, "earlier", [task.inventory.path(family.name, task.month)])
-    family.prepare(task.connection, task.register, span, task.home.settings.compute.seed)
+    task.kept.update(family.prepare(task.connection, task.register, span, task.home.settings.compute.seed))
     task.keep("computed", family.query(task.register, span))
     query = render("register/feature_table", kept_before=span.start if span != task.span else None)
     return Result(query, remarks={"input_digests": {"earlier": earlier_months, "days": days}})

@@ -12,6 +12,7 @@ import pytest
 from aml_pipeline.errors import Refusal
 from aml_pipeline.features import party_chains, report_fields
 from aml_pipeline.features.families import active_families, active_features, left_out
+from aml_pipeline.planning.task import Task
 from aml_pipeline.store.lineage import column_lineage
 from aml_pipeline_tests.features.registers import KEYS, SPAN, compute, generate, load, make_register, make_row
 
@@ -163,14 +164,17 @@ def test_a_query_matches_its_declaration_and_can_be_traced(family):
     query = family.query(EVERYTHING, SPAN)
     declared = {f.name: "VARCHAR" if f.categorical else "FLOAT" for f in family.features(EVERYTHING)}
     with load([]) as connection:
-        family.prepare(connection, EVERYTHING, SPAN, 0)
+        stages = family.prepare(connection, EVERYTHING, SPAN, 0)
         relation = connection.sql(query)
         assert (
             dict(zip(relation.columns, map(str, relation.types), strict=True))
             == {"row_key": "VARCHAR"} | declared
         )
         tables = [name for (name,) in connection.sql("show tables").fetchall()]
-        traced = column_lineage(query, {name: connection.table(name).columns for name in tables})
+        traced = column_lineage(
+            Task(*[None] * 6, stages).derivation(query),
+            {name: connection.table(name).columns for name in tables},
+        )
     assert [name for name in declared if not traced[name]] == []
     reads_labels = any(table == "labels" for origins in traced.values() for table, _ in origins)
     assert reads_labels == (family.label_lookback_days is not None)

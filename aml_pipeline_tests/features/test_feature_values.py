@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from aml_pipeline.features import party_flows
 from aml_pipeline.features.families import active_families
 from aml_pipeline.months import Span
 from aml_pipeline_tests.features.by_hand import ByHand
@@ -43,6 +42,7 @@ def agrees(found, expected):
 def test_every_feature_equals_its_version_by_hand(family, seed):
     rows, events = generate(seed)
     with load(rows, events) as connection:
+        family.prepare(connection, REGISTER, SPAN, 0)
         found = by_row_key(connection.sql(family.query(REGISTER, SPAN)))
     in_span = [row for row in rows if SPAN.start <= row.reported_at < SPAN.end]
     assert set(found) == {row.row_key for row in in_span}
@@ -130,6 +130,7 @@ def test_a_hub_does_not_multiply_the_work():
     family = next(family for family in active_families(REGISTER) if family.name == "party_flows")
     with load(rows) as connection:
         connection.execute("set memory_limit = '400MB'; set temp_directory = ''")
+        family.prepare(connection, REGISTER, SPAN, 0)
         found = connection.sql(family.query(REGISTER, SPAN)).aggregate("count(*), max(recipient_new_in_1d)")
         assert found.fetchall() == [(12_000, 6_000)]
 
@@ -139,8 +140,7 @@ def test_a_ring_that_repeats_is_one_cycle_each_time():
         make_row(n, SPAN.start + timedelta(hours=2 * n), f"party{n % 4}", f"party{(n + 1) % 4}")
         for n in range(250)
     ]
-    with load(rows) as connection:
-        found = by_row_key(connection.sql(party_flows.FAMILY.query(REGISTER, SPAN)))
+    found = compute(rows)
     assert [found[row.row_key]["cycles_of_4"] for row in rows] == [0] * 3 + [1] * 247
 
 
@@ -156,3 +156,8 @@ def test_the_party_graph_tells_neighbours_from_strangers():
 
 def test_an_empty_register_has_no_rows():
     assert compute([], register=WITH_GRAPH) == {}
+
+
+def test_sums_of_the_largest_amounts_do_not_overflow():
+    rows = [make_row(n, SPAN.start + timedelta(hours=n), "a", "b", "99999999999999.9999") for n in range(20)]
+    assert compute(rows)["19#1"]["sender_sum_1d"] == pytest.approx(2e15)

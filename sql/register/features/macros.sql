@@ -51,9 +51,16 @@ coalesce({{ column }} in (
 case when {{ column }} is not null then hash({{ column }}) end
 {%- endmacro %}
 
-{# The same without the row's own instant. #}
-{% macro earlier(key, days) -%}
-(partition by {{ key }} order by tick range between {{ ticks(days) | int - 1 }} preceding and 1 preceding)
+{# The same for the measures, where nobody is 0. #}
+{% macro key() -%}
+case when {{ varargs | join(" is not null and ") }} is not null then hash({{ varargs | join(", ") }}) else 0 end
+{%- endmacro %}
+
+{# What the measures read of every row of `source`. Only the span's rows need their key. #}
+{% macro measured_row(span) -%}
+case when source.reported_at >= {{ span.start | literal }} then source.row_key end as row_key,
+    epoch_us(source.reported_at) as tick,
+    10000 * cast(trunc(source.amount) as bigint) + cast(10000 * (source.amount % 1) as bigint) as units
 {%- endmacro %}
 
 {% macro since(span, days=0, column="tick") -%}

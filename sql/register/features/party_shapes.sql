@@ -1,22 +1,9 @@
--- Steps of party_flows, from `states` to `shapes`: the cycles and fans of 10 days that an edge completes.
-{% import "register/features/macros.sql" as m %}
-{% set reach = m.ticks(10) %}
--- An edge is left out if, at its own time, it was beyond the 32nd of an end in 10 days. So no window
--- holds more than 32 of a party's edges each way, and the work for a row is bounded at any hub.
-links as (
-    select
-        payer.party as sender,
-        payee.party as recipient,
-        payer.tick,
-        payer.tick // {{ reach }} as block,
-        payer.new_contacts = 1 as is_new
-    from states as payer
-    inner join states as payee
-        on payer.party = payee.counterparty and payer.counterparty = payee.party and payer.tick = payee.tick
-    where payer.is_out and not payee.is_out and payer.is_contact and payer.out_edges <= 32 and payee.in_edges <= 32
+-- The cycles and fans that each edge of a span completes. `given_links` holds few edges of any one party.
+with links as (
+    select edge, sender, recipient, tick, tick // {{ reach }} as block, is_new from given_links
 ),
 
--- A link meets later ones of its own block of 10 days and the next, which makes a range an equality.
+-- A link meets later ones of its own block of time and the next, which makes a range an equality.
 earlier_links as (
     select sender, recipient, tick, block, is_new from links
     union all
@@ -29,6 +16,7 @@ relays as (
         inward.sender as origin,
         onward.sender as middle,
         onward.recipient as target,
+        onward.edge,
         onward.tick,
         onward.block,
         max(inward.tick) as first_tick,
@@ -36,7 +24,7 @@ relays as (
     from links as onward
     inner join earlier_links as inward on onward.sender = inward.recipient and onward.block = inward.block
     where onward.tick - inward.tick between 0 and {{ reach }} - 1 and inward.sender <> onward.recipient
-    group by inward.sender, onward.sender, onward.recipient, onward.tick, onward.block
+    group by inward.sender, onward.sender, onward.recipient, onward.edge, onward.tick, onward.block
 ),
 
 earlier_relays as (
@@ -48,6 +36,7 @@ earlier_relays as (
 -- One sender's first payments to two recipients.
 forks as (
     select
+        later.edge,
         later.sender,
         later.recipient,
         least(later.recipient, sooner.recipient) as lower_recipient,
@@ -62,24 +51,24 @@ forks as (
 
 -- `via` and `beyond` are the parties that tell one instance of a shape from another.
 instances as (
-    select 'cycle of 3' as shape, links.sender, links.recipient, links.tick, relays.middle as via, null as beyond
+    select 'cycle of 3' as shape, links.edge, links.tick, relays.middle as via, null as beyond
     from earlier_relays as relays
     inner join links on relays.origin = links.recipient and relays.target = links.sender and relays.block = links.block
     where relays.tick <= links.tick and links.tick - relays.first_tick < {{ reach }}
     union all
-    select 'cycle of 4' as shape, own.middle, own.target, own.tick, other.middle as via, other.target as beyond
+    select 'cycle of 4' as shape, own.edge, own.tick, other.middle as via, other.target as beyond
     from relays as own
     inner join earlier_relays as other on own.origin = other.target and own.target = other.origin and own.block = other.block
     where own.middle <> other.middle and other.tick <= own.first_tick and own.tick - other.first_tick < {{ reach }}
     union all
-    select 'parallel route' as shape, own.middle, own.target, own.tick, other.middle as via, null as beyond
+    select 'parallel route' as shape, own.edge, own.tick, other.middle as via, null as beyond
     from relays as own
     inner join earlier_relays as other on own.origin = other.origin and own.target = other.target and own.block = other.block
     where own.new_first_tick is not null and other.new_first_tick is not null and own.middle <> other.middle
         and other.tick <= own.tick and own.tick - other.new_first_tick < {{ reach }}
     union all
     select
-        'shared payer' as shape, own.sender, own.recipient, own.tick, other.sender as via,
+        'shared payer' as shape, own.edge, own.tick, other.sender as via,
         case when own.recipient = own.lower_recipient then own.upper_recipient else own.lower_recipient end as beyond
     from forks as own
     inner join forks as other
@@ -88,21 +77,21 @@ instances as (
 ),
 
 distinct_instances as (
-    select distinct shape, sender, recipient, tick, via, beyond
+    select distinct shape, edge, via, beyond
     from instances
-    where {{ m.since(span) }}
+    where tick >= {{ start }}
 ),
 
 shapes as (
     select
-        sender,
-        recipient,
-        tick,
+        edge,
         count(case when shape = 'cycle of 3' then 1 end) as cycles_of_3,
         count(case when shape = 'cycle of 4' then 1 end) as cycles_of_4,
         count(case when shape = 'parallel route' then 1 end) as parallel_routes,
         count(distinct case when shape = 'shared payer' then via end) as shared_payers,
         count(case when shape = 'shared payer' then 1 end) as shared_links
     from distinct_instances
-    group by sender, recipient, tick
-),
+    group by edge
+)
+
+select * from shapes

@@ -1,0 +1,1 @@
+"""The party families' windows, on arrays. In SQL the same windows take many times as long."""
