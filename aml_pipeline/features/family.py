@@ -123,8 +123,7 @@ class Family:
     def sources(self) -> list[Path]:
         """Its SQL files, and the code of its measures."""
         folder = SQL_FOLDER / "register" / "features"
-        modules = (self.measures, "reports", "timeline") if self.measures else ()
         return [
             *(folder / f"{name}.sql" for name in (self.name, *self.helper_queries, "macros")),
-            *(Path(__file__).parent / "measures" / f"{name}.py" for name in modules),
+            *(sorted((Path(__file__).parent / "measures").glob("*.py")) if self.measures else ()),
         ]

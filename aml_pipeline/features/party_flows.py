@@ -133,5 +133,4 @@ FAMILY = Family(
     topics=_topics,
     settings=lambda register: {"threshold": register.features.reporting_threshold},
     measures="flows",
-    helper_queries=("party_shapes",),
 )

@@ -1,13 +1,12 @@
 """Money in and out of both ends, their counterparties, structuring, and the shapes that a row completes."""
 
 import numpy as np
-import pyarrow as pa
 
 from aml_pipeline.features.inputs import PARTIES
 from aml_pipeline.features.measures.reports import UNITS, Measures, Reports
+from aml_pipeline.features.measures.shapes import count_shapes
 from aml_pipeline.features.measures.timeline import DAY, HOUR, Timeline, Totals, at, largest, ratio
 from aml_pipeline.features.wording import PERIODS
-from aml_pipeline.store.sql import render
 
 SHAPE_DAYS = 10
 MOST_LINKS = 32
@@ -105,14 +104,9 @@ class _Flows:
         for end, way in (("sender", "out"), ("recipient", "in")):
             window = self.ways[way].seen_by(self.keys[end][rows], self.ticks[rows]).last(SHAPE_DAYS)
             rows = rows[Totals(self.ways[way], self.is_edge).within(window) <= MOST_LINKS]
-        links = {"edge": rows, "tick": self.ticks[rows], "is_new": reports["is_new"][rows]}
-        reports.connection.register(
-            "given_links", pa.table(links | {e: k[rows] for e, k in self.keys.items()})
-        )
-        query = render("register/features/party_shapes", start=reports.start, reach=SHAPE_DAYS * DAY)
-        found = reports.connection.execute(query).fetchnumpy()
-        edges = found.pop("edge")
+        ends = (self.keys[end][rows] for end in PARTIES)
+        found = count_shapes(*ends, self.ticks[rows], reports["is_new"][rows], SHAPE_DAYS * DAY)
         for name, counts in found.items():
             by_edge = np.zeros(len(reports))
-            by_edge[edges] = counts
+            by_edge[rows] = counts
             yield name, np.where(self.is_contact[self.span], by_edge[self.edge[self.span]], np.nan)

@@ -26,7 +26,6 @@ class Reports:
     columns: dict[str, np.ndarray]
     start: int
     """The tick at which the span begins."""
-    connection: Connection
 
     def __len__(self) -> int:
         return len(self.ticks)
@@ -69,7 +68,7 @@ def measure(
     # Stored rows come in time order, which a stable sort confirms in one pass.
     order = rows["tick"].to_numpy().argsort(kind="stable")
     columns = {name: rows[name].to_numpy()[order] for name in rows.column_names if name != "row_key"}
-    reports = Reports(columns, (start - datetime(1970, 1, 1)) // timedelta(microseconds=1), connection)
+    reports = Reports(columns, (start - datetime(1970, 1, 1)) // timedelta(microseconds=1))
     row_keys = rows["row_key"].take(order[reports.since()])
     del rows, order
     taken = take(reports) if len(row_keys) else ((name, np.empty(0)) for name in names)

@@ -49,6 +49,10 @@ class Timeline:
     def seen_by(self, keys: np.ndarray, ticks: np.ndarray) -> "View":
         return View(self, keys, ticks)
 
+    def starts(self, keys: int) -> np.ndarray:
+        """Where in `rows` each of the first so many keys begins."""
+        return self._starts.take(np.arange(keys), mode="clip")
+
     def places(self, keys: np.ndarray, bounds: np.ndarray) -> np.ndarray:
         """Where in `rows` each key's first row after its bound is. The bounds must not fall."""
         places = np.empty(len(keys), np.int32)
@@ -117,17 +121,17 @@ def ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
 
 
 # The kernels are given their outputs: allocating in compiled code would lengthen the compile.
-_compiled = njit(cache=True, nogil=True, error_model="numpy")
+compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 
-@_compiled
+@compiled
 def _group(keys: np.ndarray, cursors: np.ndarray, rows: np.ndarray) -> None:
     for row in range(len(keys)):
         rows[cursors[keys[row]]] = row
         cursors[keys[row]] += 1
 
 
-@_compiled
+@compiled
 def _merge(
     keys: np.ndarray,
     ticks: np.ndarray,
@@ -144,7 +148,7 @@ def _merge(
         places[question] = cursors[asked[question] if asked[question] < len(cursors) else -1]
 
 
-@_compiled
+@compiled
 def _accumulate(values: np.ndarray, rows: np.ndarray, running: np.ndarray) -> None:
     """In two halves, since a month of a weak currency overflows 64 bits."""
     for place in range(len(rows)):
@@ -152,7 +156,7 @@ def _accumulate(values: np.ndarray, rows: np.ndarray, running: np.ndarray) -> No
         running[place + 1, 1] = running[place, 1] + (values[rows[place]] & 0xFFFFFFFF)
 
 
-@_compiled
+@compiled
 def _differences(
     closing: np.ndarray,
     opening: np.ndarray,
@@ -167,7 +171,7 @@ def _differences(
         sums[row] = (upper + (lower >> 32)) * 4294967296.0 + (lower & 0xFFFFFFFF) if keys[row] else np.nan
 
 
-@_compiled
+@compiled
 def _maxima(
     tree: np.ndarray, start: np.ndarray, stop: np.ndarray, keys: np.ndarray, found: np.ndarray
 ) -> None:

@@ -24,11 +24,13 @@ cast({{ above }} as double) / nullif(cast({{ below }} as double), 0)
 
 {# The final select: the declared features, in their declared order and types.
    From a wide decimal, the way through double is ten times as fast. #}
-{% macro select_features(features, step) -%}
+{% macro select_features(features, step, is_typed=false) -%}
 select
     row_key
 {% for feature in features %}
-{% if feature.categorical %}
+{% if is_typed %}
+    , {{ feature.name | ident }}
+{% elif feature.categorical %}
     , cast({{ feature.name | ident }} as varchar) as {{ feature.name | ident }}
 {% else %}
     , cast(cast({{ feature.name | ident }} as double) as float) as {{ feature.name | ident }}
@@ -56,11 +58,16 @@ case when {{ column }} is not null then hash({{ column }}) end
 case when {{ varargs | join(" is not null and ") }} is not null then hash({{ varargs | join(", ") }}) else 0 end
 {%- endmacro %}
 
+{# An amount as a whole number of ten-thousandths. A plain product would take a slower, wider type. #}
+{% macro units(amount) -%}
+10000 * cast(trunc({{ amount }}) as bigint) + cast(10000 * ({{ amount }} % 1) as bigint)
+{%- endmacro %}
+
 {# What the measures read of every row of `source`. Only the span's rows need their key. #}
 {% macro measured_row(span) -%}
 case when source.reported_at >= {{ span.start | literal }} then source.row_key end as row_key,
     epoch_us(source.reported_at) as tick,
-    10000 * cast(trunc(source.amount) as bigint) + cast(10000 * (source.amount % 1) as bigint) as units
+    {{ units("source.amount") }} as units
 {%- endmacro %}
 
 {% macro since(span, days=0, column="tick") -%}
