@@ -13,7 +13,7 @@ install: .venv/.installed ## Build .venv
 .venv/.installed: pyproject.toml constraints.txt
 	$(BASE_PYTHON) -m venv .venv
 	$(PYTHON) -m pip install --quiet --quiet --constraint constraints.txt uv torch
-	$(PYTHON) -m uv pip install --quiet --compile-bytecode --constraint constraints.txt --editable '.[dev]'
+	$(PYTHON) -m uv pip install --quiet --compile-bytecode --constraint constraints.txt --editable '.[dev,servers]'
 	$(PYTHON) -m compileall -q aml_pipeline
 	touch $@
 

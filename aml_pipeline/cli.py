@@ -182,6 +182,29 @@ def ui() -> None:
     ui.serve(home)
 
 
+@aml.command()
+@home_option
+@click.argument("server", type=click.Choice(["dagster", "daemon", "mlflow", "worker"]))
+@click.option("--host", envvar="AML_HOST", default="127.0.0.1", show_envvar=True, help="Default: loopback.")
+@click.option(
+    "--port",
+    envvar="AML_PORT",
+    type=click.IntRange(1, 65535),
+    show_envvar=True,
+    help="Default: as in aml.toml.",
+)
+@click.option(
+    "--name", envvar="HOSTNAME", default=os.uname().nodename, help="A worker's. Default: the host's."
+)
+@click.option("--check", is_flag=True, help="Exit with 1 unless that server answers.")
+def serve(server: str, host: str, port: int | None, name: str, check: bool) -> None:
+    """Run one server of a deployment on PostgreSQL, or a worker."""
+    home = _entered_home()
+    from aml_pipeline.commands import serve
+
+    (serve.check if check else serve.serve)(home, server, serve.Place(host, port, name))
+
+
 @aml.group()
 @home_option
 def alerts() -> None:

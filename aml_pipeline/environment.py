@@ -3,19 +3,22 @@
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import duckdb
-import psutil
 
 from aml_pipeline.errors import RunFailure
 from aml_pipeline.home import Home
+from aml_pipeline.store.files import DRAFTS
+from aml_pipeline.store.presence import announce, departed
 
 _CACHES = ("MPLCONFIGDIR", "NUMBA_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "XDG_CACHE_HOME")
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 # Dagster's processes talk through sockets in TMPDIR, and a socket's path has 104 bytes at most.
 _LONGEST_TMPDIR = 80
+_OLDEST_DRAFT_SECONDS = 86_400
 
 
 def confine(home: Home) -> None:
@@ -25,7 +28,8 @@ def confine(home: Home) -> None:
     for variable in _CACHES:
         os.environ.setdefault(variable, str(home.scratch / "cache"))
     for variable in _THREAD_LIMITS:
-        os.environ.setdefault(variable, str(home.settings.compute.threads))
+        os.environ[variable] = str(home.settings.compute.threads)
+    announce(home)
     temporary = home.scratch / "tmp"
     temporary.mkdir(parents=True, exist_ok=True)
     tempfile.tempdir = str(temporary)
@@ -48,9 +52,14 @@ def enter(home: Home) -> Iterator[None]:
 
 
 def sweep_drafts(home: Home) -> None:
-    """Removes what killed processes were writing. A draft's name begins with its writer's id."""
-    drafts = [*home.root.glob(".*-*.tmp*"), *home.store.rglob(".*-*.tmp"), *home.outputs.rglob(".*-*.tmp")]
+    """Removes what killed processes were writing. A draft's name begins with its writer's."""
+    marks = departed(home)
+    writers = tuple(f".{mark.name}-" for mark in marks)
+    drafts = [*home.root.glob(f"{DRAFTS}*"), *home.store.rglob(DRAFTS), *home.outputs.rglob(DRAFTS)]
     for draft in drafts:
-        writer = draft.name[1:].partition("-")[0]
-        if writer.isdigit() and not psutil.pid_exists(int(writer)):
-            shutil.rmtree(draft) if draft.is_dir() else draft.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):  # its writer has just finished
+            # Age tells where the writer's mark is lost, as it is in a home restored without its scratch.
+            if draft.name.startswith(writers) or time.time() - draft.stat().st_mtime > _OLDEST_DRAFT_SECONDS:
+                shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+    for mark in marks:
+        mark.unlink(missing_ok=True)

@@ -85,7 +85,7 @@ def _request(work: Work, by: str, key: str) -> dg.RunRequest:
 
 def _is_busy(home: Home, instance: dg.DagsterInstance, tags: dict[str, str] | None = None) -> bool:
     """Whether `aml run`, a backfill or a run with these tags is at work."""
-    close_abandoned_runs(instance)
+    close_abandoned_runs(home, instance)
     return bool(
         is_held(home, RUN_LOCK)
         or instance.get_runs_count(dg.RunsFilter(statuses=UNFINISHED, tags=tags))

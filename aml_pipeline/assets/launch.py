@@ -1,18 +1,23 @@
-"""Runs planned work in this process, as runs of the home's Dagster instance."""
+"""Runs planned work, in this process or on workers, as runs of the home's Dagster instance."""
 
 import logging
+import signal
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import islice
+from multiprocessing import get_context
 
 import click
 import dagster as dg
 from sqlalchemy.exc import OperationalError
 
+from aml_pipeline import services
 from aml_pipeline.assets.automation import RUN_LOCK
 from aml_pipeline.assets.factory import progress
-from aml_pipeline.assets.instance import claim, close_abandoned_runs, open_instance
+from aml_pipeline.assets.instance import RUNS_AT_ONCE_ON_WORKERS, claim, close_abandoned_runs, open_instance
 from aml_pipeline.assets.jobs import INGEST, job_for, keys_of
 from aml_pipeline.assets.location import definitions_of
 from aml_pipeline.environment import sweep_drafts
@@ -20,11 +25,12 @@ from aml_pipeline.errors import Refusal, RunFailure
 from aml_pipeline.home import Home
 from aml_pipeline.planning.attempts import failures
 from aml_pipeline.planning.inventory import REGISTER_EXTRACTS, Inventory
-from aml_pipeline.planning.planner import Planner
+from aml_pipeline.planning.planner import Planner, Work
+from aml_pipeline.planning.waves import next_wave
 from aml_pipeline.store.access import sharing_group
 from aml_pipeline.store.catalog import refresh_catalog
 from aml_pipeline.store.locks import is_held, lock
-from aml_pipeline.tracking.location import repoint
+from aml_pipeline.tracking.location import repoint, require_registry
 
 # A run's log is in the UI. On the terminal it would bury the progress.
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -44,17 +50,22 @@ class Launcher:
             self.execute(INGEST, "extracts")
 
     def bring_up_to_date(self, plan: Callable[[Inventory], Planner]) -> None:
-        done = set()
-        while work := next((planner := plan(Inventory(self.home))).work(), None):
-            attempt = work, tuple(planner.wanted(name, work.month) for name in work.steps)
-            if attempt in done:
-                raise RunFailure(f"{', '.join(work.steps)} stayed out of date after running. Run again.")
-            done.add(attempt)
-            self.runs += 1
-            names = work.steps if len(work.steps) < 4 else (work.steps[0], "…", work.steps[-1])
-            self.execute(
-                job_for(work), f"{work.month or ''} {' '.join(names)}".strip(), work.month, keys_of(work)
-            )
+        done, has_workers = set(), bool(services.address(services.BROKER))
+        while True:
+            planner = plan(Inventory(self.home))
+            wave = next_wave(planner) if has_workers else list(islice(planner.work(), 1))
+            if not wave:
+                return
+            for work in wave:
+                attempt = work, tuple(planner.wanted(name, work.month) for name in work.steps)
+                if attempt in done:
+                    raise RunFailure(f"{', '.join(work.steps)} stayed out of date after running. Run again.")
+                done.add(attempt)
+            self.runs += len(wave)
+            if has_workers:
+                _share_out(self.home, wave)
+            else:
+                self.execute(job_for(wave[0]), _title(wave[0]), wave[0].month, keys_of(wave[0]))
 
     def execute(
         self, job: str, title: str, month: str | None = None, keys: Sequence[dg.AssetKey] | None = None
@@ -68,7 +79,7 @@ class Launcher:
                 raise_on_error=False,
                 asset_selection=keys,
                 run_id=run_id,
-                tags=claim(run_id),
+                tags=claim(self.home, run_id),
             )
         if not result.success:
             raise _cause(self.home, result)
@@ -78,10 +89,11 @@ class Launcher:
 def launcher(home: Home) -> Iterator[Launcher]:
     """One at a time in a home: a second waits, and then finds the work done."""
     sharing_group(home)
+    require_registry(home)
     if is_held(home, RUN_LOCK):
         click.echo("Waiting for another run in this home.", err=True)
     with _plain_database_errors(), lock(home, RUN_LOCK), open_instance(home) as instance:
-        if close_abandoned_runs(instance) and (home.root / "mlflow").exists():
+        if close_abandoned_runs(home, instance) and (home.root / "mlflow").exists():
             from aml_pipeline.tracking.tracker import Tracker
 
             Tracker(home).close_abandoned()
@@ -96,10 +108,36 @@ def _plain_database_errors() -> Iterator[None]:
     try:
         yield
     except OperationalError as error:
-        raise RunFailure(f"The run history cannot be written: {error.orig}.") from None
+        raise RunFailure(f"The run history cannot be written: {str(error.orig).strip()}.") from None
 
 
-def _cause(home: Home, result: dg.ExecuteInProcessResult) -> Exception:
+def _share_out(home: Home, wave: Sequence[Work]) -> None:
+    # Not threads: Dagster sets up logging for each run, and two at once can deadlock.
+    with get_context("fork").Pool(min(len(wave), RUNS_AT_ONCE_ON_WORKERS)) as pool:
+        pool.map(partial(_delegate, home), wave, chunksize=1)
+
+
+def _delegate(home: Home, work: Work) -> None:
+    from aml_pipeline.assets.cluster import execute_on_workers
+
+    started = time.perf_counter()
+    try:
+        with open_instance(home) as instance:
+            result = execute_on_workers(instance, job_for(work), work.month, keys_of(work), _QUIET)
+    finally:
+        # Dagster leaves a handler behind that swallows the pool's signal to stop.
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    click.echo(f"{_title(work)}, on workers: {time.perf_counter() - started:.1f} s")
+    if not result.success:
+        raise _cause(home, result)
+
+
+def _title(work: Work) -> str:
+    names = work.steps if len(work.steps) < 4 else (work.steps[0], "…", work.steps[-1])
+    return f"{work.month or ''} {' '.join(names)}".strip()
+
+
+def _cause(home: Home, result: dg.ExecuteInProcessResult | dg.JobExecutionResult) -> Exception:
     for evaluation in result.get_asset_check_evaluations():
         if evaluation.blocking and not evaluation.passed:
             return Refusal(evaluation.description)

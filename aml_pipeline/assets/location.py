@@ -3,6 +3,7 @@
 import dagster as dg
 from dagster_duckdb import DuckDBResource
 
+from aml_pipeline import services
 from aml_pipeline.assets.alert_study import alert_study_job
 from aml_pipeline.assets.automation import new_files_sensor, retraining_schedule
 from aml_pipeline.assets.extracts import extracts_asset
@@ -33,9 +34,17 @@ def definitions_of(home: Home) -> dg.Definitions:
             "duckdb": DuckDBResource(database=":memory:", connection_config=engine_config(home)),
             "store": store_resource(home),
         },
-        # Each step uses all the threads that it may, and a process for each would reload every library.
-        executor=dg.in_process_executor,
+        executor=_executor(home),
     )
+
+
+def _executor(home: Home) -> dg.ExecutorDefinition:
+    if services.address(services.BROKER):
+        from aml_pipeline.assets.cluster import celery_executor
+
+        return celery_executor(home)
+    # Each step uses all the threads that it may, and a process for each would reload every library.
+    return dg.in_process_executor
 
 
 def definitions_without_home(advice: str) -> dg.Definitions:

@@ -7,6 +7,7 @@ import click
 from aml_pipeline.errors import Refusal
 from aml_pipeline.home import Home, locate
 from aml_pipeline.store.files import new_folder, write_text
+from aml_pipeline.store.presence import announce
 from aml_pipeline.synthetic.register import MIN_ROWS, PAPER_ROWS, write_register
 
 _SETTINGS = """\
@@ -43,6 +44,7 @@ def write_demo_home(rows: int | None) -> None:
     if not any(inbox.glob("*")) and not (root / "store").exists():
         with suppress(OSError):
             inbox.rmdir()
+        announce(Home.open())
         with new_folder(inbox) as draft:
             write_register(draft, rows or PAPER_ROWS)
         click.echo(f"Wrote {rows or PAPER_ROWS:,} synthetic rows to {inbox}.")

@@ -15,11 +15,11 @@ from aml_pipeline.environment import sweep_drafts
 from aml_pipeline.errors import Refusal, RunFailure
 from aml_pipeline.home import Home
 from aml_pipeline.pipelines import all_steps
+from aml_pipeline.services import LOOPBACK
 from aml_pipeline.store.catalog import refresh_catalog
 from aml_pipeline.store.locks import is_held, lock
 from aml_pipeline.tracking.location import remote_uri, server_command
 
-_LOOPBACK = "127.0.0.1"
 _SECONDS_TO_STOP = 20
 
 
@@ -34,7 +34,7 @@ def serve(home: Home) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with lock(home, "ui"), ExitStack() as stack, suppress(KeyboardInterrupt):
         with open_instance(home) as instance:
-            close_abandoned_runs(instance)
+            close_abandoned_runs(home, instance)
         sweep_drafts(home)
         refresh_catalog(home)
         commands = {"Dagster": _dagster_command(home)} | (
@@ -48,8 +48,8 @@ def serve(home: Home) -> None:
             )
             stack.callback(_stop, psutil.Process(server.pid))
             servers[server.pid] = name
-        click.echo(f"Dagster: http://{_LOOPBACK}:{ports.dagster_port}")
-        click.echo(f"MLflow:  {remote_uri() or f'http://{_LOOPBACK}:{ports.mlflow_port}'}")
+        click.echo(f"Dagster: http://{LOOPBACK}:{ports.dagster_port}")
+        click.echo(f"MLflow:  {remote_uri() or f'http://{LOOPBACK}:{ports.mlflow_port}'}")
         click.echo("They take a few seconds to start. Ctrl-C stops both.")
         ended, _ = os.wait()
         raise RunFailure(f"{servers[ended]} stopped. Its last words are in {log_path}.")
@@ -58,7 +58,7 @@ def serve(home: Home) -> None:
 def _dagster_command(home: Home) -> tuple[list[str], dict[str, str]]:
     arguments = [
         *(sys.executable, "-m", "dagster", "dev", "--module-name", "aml_pipeline.definitions"),
-        *("--host", _LOOPBACK, "--port", str(home.settings.home.dagster_port), "--log-level", "warning"),
+        *("--host", LOOPBACK, "--port", str(home.settings.home.dagster_port), "--log-level", "warning"),
     ]
     # The notice that `dg dev` supersedes this command is no concern of our users.
     quiet = "ignore:Function `dev_command` is superseded"
@@ -67,7 +67,7 @@ def _dagster_command(home: Home) -> tuple[list[str], dict[str, str]]:
 
 def _require_free(setting: str, port: int) -> None:
     try:
-        socket.create_server((_LOOPBACK, port)).close()
+        socket.create_server((LOOPBACK, port)).close()
     except OSError:
         raise Refusal(f"Port {port} is in use. Free it, or set {setting} under [home] in aml.toml.") from None
 

@@ -1,16 +1,14 @@
 """Steps that began and did not finish. A note is written first, so that a kill leaves one too."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-import psutil
-
 from aml_pipeline.errors import Refusal
 from aml_pipeline.home import Home
 from aml_pipeline.store.files import write_json
+from aml_pipeline.store.presence import announce, is_present
 
 
 class Failure(NamedTuple):
@@ -22,7 +20,7 @@ class Failure(NamedTuple):
 @contextmanager
 def attempt(home: Home, step: str, month: str | None) -> Iterator[None]:
     path = home.store / "attempts" / f"{step}-{month or 'all'}.json"
-    note = {"step": step, "month": month, "process": os.getpid()}
+    note = {"step": step, "month": month, "process": announce(home)}
     write_json(path, note)
     try:
         yield
@@ -38,5 +36,5 @@ def failures(home: Home) -> Iterator[Failure]:
             note = json.loads(path.read_text(encoding="utf-8"))
         except FileNotFoundError:  # the step has just finished
             continue
-        if "cause" in note or not psutil.pid_exists(note["process"]):
+        if "cause" in note or (not is_present(home, str(note["process"])) and path.exists()):
             yield Failure(note["step"], note["month"], note.get("cause", "it was interrupted"))

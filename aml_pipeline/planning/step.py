@@ -76,6 +76,8 @@ class Step:
     """Part of fitting a month's model, which automation does only once."""
     plans_rest: bool = False
     """Its result decides which of the month's later steps have work, so they wait for it."""
+    in_month_order: bool = False
+    """It numbers or issues something, so its months run one after another, the earliest first."""
     bundle: str | None = None
     """Steps that name the same bundle are one subsettable multi-asset."""
     checks: tuple[Check, ...] = ()

@@ -15,6 +15,7 @@ def remembered(task: Task, name: str, basis: object, compute: Callable[[], objec
     key = digest(basis, task.step.code_version)
     if path.exists() and (stored := json.loads(path.read_bytes()))["key"] == key:
         return stored["value"]
-    write_json(path, {"key": key, "value": compute()})
-    # Read back, so that the first run sees exactly what later ones will.
-    return json.loads(path.read_bytes())["value"]
+    # Through JSON, so that the first run sees exactly what later ones will.
+    value = json.loads(json.dumps(compute(), default=str))
+    write_json(path, {"key": key, "value": value})
+    return value

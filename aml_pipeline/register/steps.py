@@ -198,6 +198,7 @@ def _model_steps(home: Home) -> list[Step]:
         settings=settings,
         idle=calendar.without_model,
         fitted=True,
+        in_month_order=True,
     )
     return [*members, ensemble]
 
@@ -278,5 +279,6 @@ def _scoring_steps(home: Home, families: list[Family]) -> list[Step]:
             columns=columns.WORKLISTS,
             kinds=("duckdb", "excel"),
             idle=calendar.not_scored,
+            in_month_order=True,
         ),
     ]

@@ -8,10 +8,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from aml_pipeline.store.presence import own_name
+
+DRAFTS = f".*-{'[0-9a-f]' * 32}.tmp"
+"""Matches the files and folders that are being written."""
+
 
 def _draft_beside(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
-    return path.with_name(f".{os.getpid()}-{uuid.uuid4().hex}.tmp")
+    return path.with_name(f".{own_name()}-{uuid.uuid4().hex}.tmp")
 
 
 def _flush(path: Path) -> None:

@@ -13,7 +13,7 @@ from aml_pipeline.planning.task import Orchestration
 from aml_pipeline.register.steps import register_steps
 from aml_pipeline.reports.spreadsheet import write_csv
 from aml_pipeline.store.engine import Connection
-from aml_pipeline.store.locks import lock
+from aml_pipeline.store.locks import lock, table_lock
 from aml_pipeline.store.partitions import digest
 from aml_pipeline.study.fits import blend_of, fit_of
 from aml_pipeline.study.holdout import Holdout
@@ -57,7 +57,7 @@ def _steady_inputs(home: Home) -> Iterator[None]:
     tables = ["transactions", "labels", *(family.name for family in active_families(home.register))]
     with lock(home, EXPERIMENT), ExitStack() as stack:
         for table in sorted(tables):
-            stack.enter_context(lock(home, table, shared=True))
+            stack.enter_context(table_lock(home, table, shared=True))
         inventory = Inventory(home)
         planner = Planner(inventory, register_steps(home))
         for table in tables:

@@ -7,12 +7,15 @@ from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from aml_pipeline import services
+from aml_pipeline.errors import Refusal
 from aml_pipeline.home import Home
+from aml_pipeline.services import LOOPBACK
 from aml_pipeline.store.files import replacing
 from aml_pipeline.store.locks import lock
 
-_LOOPBACK = "127.0.0.1"
-_STORED_LOCATIONS = (
+SERVED_ARTIFACTS = "mlflow-artifacts:/"
+STORED_LOCATIONS = (
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
     ("logged_models", "artifact_location"),
@@ -23,11 +26,22 @@ _STORED_LOCATIONS = (
 
 def remote_uri() -> str | None:
     """The server that takes the place of the home's own database, if the environment names one."""
-    return os.environ.get("AML_MLFLOW_URI") or None
+    return services.address(services.MLFLOW_SERVER)
 
 
 def database_path(home: Home) -> Path:
     return home.root / "mlflow" / "mlflow.db"
+
+
+def moved_note(home: Home) -> Path:
+    """It exists once a server has taken the home's history over."""
+    return home.root / "mlflow" / "MOVED"
+
+
+def require_registry(home: Home) -> None:
+    """After a move, the home's own database would give out version numbers that are taken."""
+    if moved_note(home).exists() and not remote_uri():
+        raise Refusal(f"This home's models are on an MLflow server. Name it in {services.MLFLOW_SERVER}.")
 
 
 def artifact_root(home: Home) -> str:
@@ -35,18 +49,19 @@ def artifact_root(home: Home) -> str:
 
 
 def run_url(home: Home, experiment_id: str, run_id: str) -> str:
-    server = f"http://{_LOOPBACK}:{home.settings.home.mlflow_port}"
+    server = f"http://{LOOPBACK}:{home.settings.home.mlflow_port}"
     # Without the workflow type, the UI puts its menus for language models around the run.
     return f"{server}/#/experiments/{experiment_id}/runs/{run_id}?workflowType=machine_learning"
 
 
 def at_present_port(home: Home, url: str) -> str:
     """A run's stored address, which may date from before `mlflow_port` was changed."""
-    return urlsplit(url)._replace(netloc=f"{_LOOPBACK}:{home.settings.home.mlflow_port}").geturl()
+    return urlsplit(url)._replace(netloc=f"{LOOPBACK}:{home.settings.home.mlflow_port}").geturl()
 
 
 def open_database(home: Home) -> str:
     """The URI of the home's database, which is first created or repointed if it needs to be."""
+    require_registry(home)
     path = database_path(home)
     with lock(home, "mlflow-database"):
         if not path.exists():
@@ -72,7 +87,7 @@ def repoint(home: Home) -> bool:
         if roots["old"] == roots["new"]:
             return False
         with database:
-            for table, column in _STORED_LOCATIONS:
+            for table, column in STORED_LOCATIONS:
                 database.execute(
                     f"update {table} set {column} = :new || substr({column}, length(:old) + 1) "
                     f"where instr({column}, :old) = 1",
@@ -87,15 +102,28 @@ def server_command(home: Home) -> tuple[list[str], dict[str, str]]:
     The database is made ready here, so the server never races a run to create it. The server starts a
     worker process: stop its process group.
     """
-    arguments = [
-        *(sys.executable, "-m", "mlflow", "server"),
-        *("--backend-store-uri", open_database(home)),
-        *("--default-artifact-root", artifact_root(home), "--no-serve-artifacts"),
-        *("--host", _LOOPBACK, "--port", str(home.settings.home.mlflow_port), "--workers", "1"),
-    ]
+    artifacts = ("--default-artifact-root", artifact_root(home), "--no-serve-artifacts")
+    return _server(open_database(home), LOOPBACK, home.settings.home.mlflow_port, *artifacts)
+
+
+def shared_server_command(
+    home: Home, database: str, host: str, port: int
+) -> tuple[list[str], dict[str, str]]:
+    """The same for a server that runs log to. It hands out the artifacts too, so no path is stored."""
+    # Without this, the API refuses a request that names the server as its clients do.
+    names = {LOOPBACK, "localhost", urlsplit(remote_uri() or "").hostname or LOOPBACK}
+    allowed = ",".join(f"{name}{port}" for name in sorted(names) for port in ("", ":*"))
+    artifacts = ("--artifacts-destination", artifact_root(home), "--serve-artifacts")
+    return _server(database, host, port, *artifacts, "--allowed-hosts", allowed)
+
+
+def _server(database: str, host: str, port: int, *options: str) -> tuple[list[str], dict[str, str]]:
+    arguments = [sys.executable, "-m", "mlflow", "server", "--host", host, "--port", str(port)]
     # Nearly every option of the server has a variable, and one set for another project must not reach it.
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("MLFLOW_")}
-    return arguments, inherited | {
+    return [*arguments, "--workers", "1", *options], inherited | {
+        # Not an argument, which every user of the machine could read.
+        "MLFLOW_BACKEND_STORE_URI": database,
         "MLFLOW_DISABLE_AGENT_HINT": "true",
         "MLFLOW_DISABLE_TELEMETRY": "true",
         "MLFLOW_ENABLE_AI_GATEWAY": "false",

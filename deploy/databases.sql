@@ -1,0 +1,3 @@
+-- PostgreSQL's image runs this once, when its volume is new.
+create database dagster;
+create database mlflow;
