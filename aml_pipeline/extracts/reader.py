@@ -1,6 +1,6 @@
 """The one reader of users' tables: any supported file in, typed rows and rejected rows out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -19,6 +19,8 @@ from aml_pipeline.store.engine import Connection, define
 from aml_pipeline.store.sql import ident, render
 
 __all__ = ["Field", "FileRefusal", "Reading", "header", "read_table"]
+
+_GATHERED_BYTES = 2**27
 
 
 def header(home: Home, path: Path, fields: Sequence[Field] = ()) -> list[str]:
@@ -82,7 +84,7 @@ def _load_cells(
     """Fills the table `cells`: `line`, `ragged`, and each column as trimmed text."""
     definitions = "".join(f", {column.key} varchar" for column in columns)
     connection.execute(f"create or replace temporary table cells (line bigint, ragged varchar{definitions})")
-    for batch in filter(len, source.batches(picks)):
+    for batch in _gathered(source.batches(picks)):
         types = {}
         for column in (column for column in columns if column.key in batch.column_names):
             cells = batch[column.key]
@@ -96,6 +98,19 @@ def _load_cells(
         query = render("extracts/cells", types=types, zone=home.settings.home.time_zone)
         connection.execute(f"insert into cells by name {query}")
         connection.unregister("batch")
+
+
+def _gathered(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Joins batches of like columns: DuckDB takes small ones in at a sixth of the speed."""
+    waiting: dict[pa.Schema, pa.Table] = {}
+    for batch in filter(len, batches):
+        earlier = [waiting.pop(batch.schema)] if batch.schema in waiting else []
+        joined = pa.concat_tables([*earlier, batch])
+        if joined.nbytes >= _GATHERED_BYTES:
+            yield joined
+        else:
+            waiting[batch.schema] = joined
+    yield from waiting.values()
 
 
 def _without_headers(batch: pa.Table, header: Sequence[str], picks: Picks) -> pa.Table:

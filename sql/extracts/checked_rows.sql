@@ -12,12 +12,31 @@ struct_pack(
 )
 {%- endmacro %}
 {% macro padded(code, digits) %}lpad({{ code }}, cast(greatest(length({{ code }}), {{ digits | literal }}) as integer), '0'){% endmacro %}
-with prepared as (
+with
+{% for column in columns if column.field.kind == 'bank' %}
+    {% set field, code = column.field, cell.whole(cell.unwrapped('spelling')) %}
+    {% set name %}trim(regexp_replace(regexp_replace(lower(nfc_normalize(spelling)), '[''‘’‚`´]', '', 'g'), '[\s\pZ"«»“”„‟‹›]+', ' ', 'g')){% endset %}
+-- A bank's name is slow to clean, and a file has few spellings.
+{{ column.key }}_meanings as (
+    select
+        spelling,
+        case
+            when list_contains({{ (field.placeholders | map('lower') | list + [''] + formula_errors) | literal }}, lower(spelling)) then null
+    {% if field.digits %}
+            when regexp_full_match({{ code }}, '[0-9]+') then {{ padded(code, field.digits) }}
+    {% endif %}
+            else nullif({{ name }}, '')
+        end as meaning
+    from (select distinct {{ column.key }} as spelling from cells) as spellings
+),
+
+{% endfor %}
+prepared as (
     select
         cells.*
 {% for column in columns %}
     {% set key, kind = column.key, column.field.kind %}
-    {% if kind in ('label', 'currency') %}
+    {% if kind in ('label', 'currency', 'bank') %}
         , {{ key }}_meanings.meaning as {{ key }}_meaning
         , {{ key }}_meanings.spelling is not null as {{ key }}_is_known
     {% elif kind == 'time' and not column.typed %}
@@ -31,7 +50,7 @@ with prepared as (
 {% endfor %}
     from cells
 {% for column in columns %}
-    {% if column.field.kind in ('label', 'currency') %}
+    {% if column.field.kind in ('label', 'currency', 'bank') %}
     left join {{ column.key }}_meanings on {{ column.key }}_meanings.spelling = cells.{{ column.key }}
     {% elif column.field.kind == 'time' and not column.typed %}
     left join {{ column.key }}_meanings on {{ column.key }}_meanings.spelling = {{ cell.day('cells.' ~ column.key) }}
@@ -45,7 +64,7 @@ typed as (
 {% for column in columns %}
     {% set key, field = column.key, column.field %}
     {% set placeholders = field.placeholders | map('lower') | list + [''] + formula_errors %}
-    {% if field.kind in ('label', 'currency') %}
+    {% if field.kind in ('label', 'currency', 'bank') %}
         , {{ key }}_meaning
     {% elif field.kind == 'time' and column.typed %}
         , try_cast({{ key }} as timestamp)
@@ -99,16 +118,6 @@ typed as (
         {% else %}
         , try_cast({{ digits }} as decimal(18, 4))
         {% endif %}
-    {% elif field.kind == 'bank' %}
-        {% set name %}trim(regexp_replace(regexp_replace(lower(nfc_normalize({{ key }})), '[''‘’‚`´]', '', 'g'), '[\s\pZ"«»“”„‟‹›]+', ' ', 'g')){% endset %}
-        , case
-            when list_contains({{ placeholders | literal }}, lower({{ key }})) then null
-        {% if field.digits %}
-            when regexp_full_match({{ key }}_code, '[0-9]+') then {{ padded(key ~ '_code', field.digits) }}
-        {% endif %}
-            when regexp_full_match({{ key }}, '[[:word:]-]+( [[:word:]-]+)*') then lower({{ key }})
-            else nullif({{ name }}, '')
-        end
     {% elif field.kind == 'country' %}
         {# NA is Namibia. #}
         , case
