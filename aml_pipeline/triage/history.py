@@ -56,7 +56,7 @@ def summarise(
     """Makes a table of each family, by `alert`, and returns each family's features."""
     keep("placed", placed_query(layout, settings))
     keep("totals", render("alerts/history/totals", periods=PERIODS))
-    for table in ("sorted_amounts", *HISTORY_FAMILIES, "digests"):
+    for table in ("cell_totals", "sorted_amounts", *HISTORY_FAMILIES, "digests"):
         keep(table, render(f"alerts/history/{table}", layout=layout))
     return {
         family: [name for name in connection.table(family).columns if name != "alert"]

@@ -16,7 +16,7 @@ case when {{ 'true' if whole_days else 'false' }} and {{ date }} = date_trunc('d
 {{ {none: 'true', true: 'is_incoming', false: 'not is_incoming'}[cell.incoming] }}{{ ' and kind = ' ~ cell.kind if cell.kind is not none }}
 {%- endmacro %}
 
-{# These read `totals`. #}
+{# These read `totals` or `cell_totals`. #}
 {% macro count(condition) %}coalesce(sum(n) filter (where {{ condition }}), 0){% endmacro %}
 {% macro mean(total, condition) %}cast(sum({{ total }}) filter (where {{ condition }}) as double) / sum(n) filter (where {{ condition }}){% endmacro %}
 {% macro level(condition) %}{{ mean('level_sum', condition) }} / 1e4{% endmacro %}

@@ -15,8 +15,7 @@ with moments as (
         max(largest) filter (where {{ rows }}) as {{ m.name('amounts', 'largest amount', cell) }},
 {% endfor %}
         alert
-    from totals
-    where not is_burst
+    from cell_totals
     group by alert
 ),
 

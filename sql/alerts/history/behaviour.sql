@@ -75,8 +75,7 @@ balances as (
         {{ m.count('not is_incoming') }} as payments,
         cast(coalesce(sum(exp_sum) filter (where is_incoming), 0) as double)
             / nullif(cast(sum(exp_sum) as double), 0) as incoming_share
-    from totals
-    where not is_burst
+    from cell_totals
     group by alert
 ),
 

@@ -7,6 +7,5 @@ select
     {% endfor %}
 {% endfor %}
     alert
-from totals
-where not is_burst
+from cell_totals
 group by alert

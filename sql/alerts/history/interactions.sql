@@ -7,8 +7,7 @@ with levels as (
         {{ m.share(m.within(cell), 'true') }} as share_{{ loop.index0 }},
 {% endfor %}
         alert
-    from totals
-    where not is_burst
+    from cell_totals
     group by alert
 ),
 

@@ -1,20 +1,20 @@
 -- Volume and rhythm of the history before the final burst.
 {% import "alerts/history/_macros.sql" as m %}
+{# Alert and time as one number, which sorts fastest. A row may follow its alert's midnight by a day. #}
+{% set bits = 36 %}
 with moments as (
-    select
-        alert,
-        list_sort(list(seconds_before)) as seconds
+    select cast(alert as bigint) * {{ 2 ** bits }} + seconds_before + {{ m.day }} as moment
     from placed
     where not is_burst
-    group by alert
+    order by moment
 ),
 
 steps as (
     select
-        alert,
-        unnest(seconds) as seconds_before,
-        unnest(seconds[2:]) - unnest(seconds) as gap
-    from moments
+        moment >> {{ bits }} as alert,
+        (moment & {{ 2 ** bits - 1 }}) - {{ m.day }} as seconds_before,
+        case when previous >> {{ bits }} = moment >> {{ bits }} then moment - previous end as gap
+    from (select moment, lag(moment) over () as previous from moments) as pairs
 ),
 
 gaps as (
