@@ -8,3 +8,5 @@ os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["MLFLOW_MODEL_CATALOG_URI"] = ""
 # Spinning OpenMP threads make two runs on one machine many times slower than one after the other.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+# A spin of some microseconds does no such harm, and spares LightGBM a third of its time.
+os.environ.setdefault("GOMP_SPINCOUNT", "3000")

@@ -1,5 +1,7 @@
 """Which columns a model is given."""
 
+import hashlib
+
 import numpy as np
 
 from aml_pipeline.errors import Refusal
@@ -11,6 +13,16 @@ BANK_VECTORS = ("sender_bank_embedding", "recipient_bank_embedding")
 EMBEDDING_FAMILIES = (*BANK_VECTORS, "bank_embedding_product")
 BANKS_PER_DIMENSION = 8
 SCREENING_NEGATIVES = 15_000
+SCREENING: dict[str, object] = {
+    "learning_rate": 0.15,
+    "num_leaves": 12,
+    "max_bin": 31,
+    "feature_fraction": 0.3,
+    "lambda_l2": 10,
+    "max_delta_step": 2,
+    "min_data_in_leaf": 10,
+}
+_last_gains: dict[object, np.ndarray] = {}
 
 
 def useful_columns(train: Dataset) -> list[str]:
@@ -35,22 +47,19 @@ def useful_columns(train: Dataset) -> list[str]:
 
 def strongest_columns(train: Dataset, count: int, options: FitOptions) -> list[str]:
     """The `count` columns that a small booster gains most from."""
-    import lightgbm
-
     encoder = Encoder.fit(train.features, useful_columns(train))
     if len(encoder.columns) <= count:
         return encoder.columns
     draw = np.random.default_rng(options.seed).random(len(train))
     sample = train.subset(train.label | (draw < SCREENING_NEGATIVES / len(train)))
-    parameters = {
+    gain = _gains(encoder.matrix(sample.features), sample.label, encoder.category_positions, options)
+    return [encoder.columns[position] for position in np.argsort(-gain, kind="stable")[:count]]
+
+
+def lightgbm_basics(options: FitOptions) -> dict[str, object]:
+    """What makes a binary LightGBM fit quiet, and the same each time."""
+    return {
         "objective": "binary",
-        "learning_rate": 0.15,
-        "num_leaves": 12,
-        "max_bin": 31,
-        "feature_fraction": 0.3,
-        "lambda_l2": 10,
-        "max_delta_step": 2,
-        "min_data_in_leaf": 10,
         "feature_pre_filter": False,
         "deterministic": True,
         "force_col_wise": True,
@@ -58,8 +67,17 @@ def strongest_columns(train: Dataset, count: int, options: FitOptions) -> list[s
         "seed": options.seed,
         "num_threads": options.threads,
     }
-    rows = lightgbm.Dataset(
-        encoder.matrix(sample.features), sample.label, categorical_feature=encoder.category_positions
-    )
-    gain = lightgbm.train(parameters, rows, 60).feature_importance("gain")
-    return [encoder.columns[position] for position in np.argsort(-gain, kind="stable")[:count]]
+
+
+def _gains(matrix: np.ndarray, label: np.ndarray, categorical: list[int], options: FitOptions) -> np.ndarray:
+    """Three members screen the same rows, one after the other. So the last answer is kept."""
+    import lightgbm
+
+    parameters = SCREENING | lightgbm_basics(options)
+    question = hashlib.sha256(matrix.tobytes("F") + label.tobytes()).digest(), str([categorical, parameters])
+    if (gain := _last_gains.get(question)) is None:
+        rows = lightgbm.Dataset(matrix, label, categorical_feature=categorical)
+        gain = lightgbm.train(parameters, rows, 60).feature_importance("gain")
+        _last_gains.clear()
+        _last_gains[question] = gain
+    return gain

@@ -7,6 +7,7 @@ import lightgbm
 import numpy as np
 
 from aml_pipeline.models.base import Model
+from aml_pipeline.models.columns import lightgbm_basics
 from aml_pipeline.models.dataset import Dataset
 from aml_pipeline.models.options import FitOptions
 
@@ -34,14 +35,8 @@ class LightGBM(Model):
     def _fit(self, train: Dataset, validation: Dataset | None, options: FitOptions) -> None:
         default = DEFAULT | {"feature_fraction": min(1, max(0.3, FEWEST_COLUMNS / len(self.columns)))}
         parameters = {
-            "objective": "binary",
+            **lightgbm_basics(options),
             "metric": "average_precision",
-            "feature_pre_filter": False,
-            "deterministic": True,
-            "force_col_wise": True,
-            "verbosity": -1,
-            "seed": options.seed,
-            "num_threads": options.threads,
             **(PAPER | {"scale_pos_weight": train.imbalance} if options.as_published else default),
             **({"monotone_constraints": self._directions(options)} if options.monotone else {}),
             **options.overrides,
