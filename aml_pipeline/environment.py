@@ -15,7 +15,13 @@ from aml_pipeline.store.files import DRAFTS
 from aml_pipeline.store.presence import announce, departed
 
 _CACHES = ("MPLCONFIGDIR", "NUMBA_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "XDG_CACHE_HOME")
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+_THREAD_LIMITS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "NUMBA_NUM_THREADS",
+    "LOKY_MAX_CPU_COUNT",
+)
 # Dagster's processes talk through sockets in TMPDIR, and a socket's path has 104 bytes at most.
 _LONGEST_TMPDIR = 80
 _OLDEST_DRAFT_SECONDS = 86_400

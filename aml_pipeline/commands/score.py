@@ -14,8 +14,8 @@ from aml_pipeline.features.families import active_families
 from aml_pipeline.home import Home
 from aml_pipeline.months import Span, span_of
 from aml_pipeline.planning.inventory import Inventory
+from aml_pipeline.register.inputs import BATCH_ROWS
 from aml_pipeline.register.model import RegisterModel
-from aml_pipeline.register.scoring import BATCH_ROWS
 from aml_pipeline.register.tables import bind_outcomes, label_events
 from aml_pipeline.register.versions import find_version
 from aml_pipeline.reports.spreadsheet import write_csv

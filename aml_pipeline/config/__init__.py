@@ -40,7 +40,7 @@ class ComputeSettings(Section):
     threads: int = Field(min(os.cpu_count() or 1, 8), ge=1)
     """Threads for each library; by default the cores, 8 at most. Scores repeat at a fixed number."""
     memory_gb: float = Field(3, ge=0.25)
-    """DuckDB's memory. Beyond it, queries spill into the home."""
+    """DuckDB's memory, beyond which it spills into the home. It also sizes the portions that are scored."""
     seed: int = Field(0, ge=0, lt=2**31)
     """Seeds sampling, walks and fits."""
 

@@ -1,7 +1,7 @@
 """The members and their blend as one model."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -58,6 +58,16 @@ class Ensemble:
     def score(self, features: pd.DataFrame) -> pd.DataFrame:
         """`score` and `score_<member>`, under the index of `features`."""
         return self.blend.scores(self.margins(features))
+
+    def weighing_at_least(self, share: float) -> Self:
+        """Without its slighter members. What a change does to a row's log-odds stays all but the same."""
+        kept = [name for name, weight in self.blend.weights.items() if weight >= share]
+        blend = replace(
+            self.blend,
+            calibrators={name: self.blend.calibrators[name] for name in kept},
+            weights={name: self.blend.weights[name] for name in kept},
+        )
+        return replace(self, members={name: self.members[name] for name in kept}, blend=blend)
 
     def save(self, folder: Path) -> None:
         write_json(folder / "ensemble.json", {"blend": self.blend.to_json(), "typical": self.typical})

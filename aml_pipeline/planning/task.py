@@ -10,7 +10,7 @@ from aml_pipeline.home import Home
 from aml_pipeline.months import Span, span_of
 from aml_pipeline.planning.inventory import Inventory
 from aml_pipeline.planning.step import Step
-from aml_pipeline.store.engine import Connection, bind
+from aml_pipeline.store.engine import Connection, bind, define
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -84,6 +84,11 @@ class Task:
     def keep(self, name: str, query: str) -> None:
         """Works a query out once, for those that follow to read by name."""
         self.connection.execute(f"create or replace temporary table {name} as {query}")
+        self.kept[name] = query
+
+    def name(self, name: str, query: str) -> None:
+        """The same for a query that is read once, and so need not be held."""
+        define(self.connection, name, query)
         self.kept[name] = query
 
     def derivation(self, query: str) -> str:

@@ -5,7 +5,7 @@ from aml_pipeline.planning.planner import Planner, Work
 
 def next_wave(planner: Planner) -> list[Work]:
     """For each month, the stale steps that wait for no other month. Plan again once all have run."""
-    wave = []
+    wave: list[Work] = []
     for work in planner.work():
         ready: list[str] = []
         for name in work.steps:

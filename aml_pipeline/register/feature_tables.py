@@ -24,7 +24,7 @@ def feature_family(task: Task) -> Result:
     if span != task.span:
         bind(task.connection, "earlier", [task.inventory.path(family.name, task.month)])
     task.kept.update(family.prepare(task.connection, task.register, span, task.home.settings.compute.seed))
-    task.keep("computed", family.query(task.register, span))
+    task.name("computed", family.query(task.register, span))
     query = render("register/feature_table", kept_before=span.start if span != task.span else None)
     return Result(query, remarks={"input_digests": {"earlier": earlier_months, "days": days}})
 

@@ -1,5 +1,7 @@
 """Why the ensemble scored a row as it did, in plain words."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from aml_pipeline.config.register import RegisterSettings
@@ -8,11 +10,14 @@ from aml_pipeline.features.reasons import topics
 from aml_pipeline.register.model import RegisterModel
 
 MOST_REASONS = 3
+SLIGHTEST_WEIGHT = 0.005
+"""A member with less has no say in the reasons, and would take as long as any other."""
 NO_REASON = "nothing about this row stands out"
 
 
 def topic_drops(model: RegisterModel, register: RegisterSettings, rows: pd.DataFrame) -> pd.DataFrame:
     """How far each row's log-odds fall when a topic's features are set to typical values."""
+    model = replace(model, ensemble=model.ensemble.weighing_at_least(SLIGHTEST_WEIGHT))
     groups = {topic.name: topic.columns for topic in topics(register)}
     return score_drops(
         lambda changed: model.score(changed)["score"].to_numpy(),

@@ -238,7 +238,13 @@ def _scoring_steps(home: Home, families: list[Family]) -> list[Step]:
             "Each row's probability of being positive, by its month's own model and by the one in force.",
             "scoring",
             f"{_HERE}.scoring:scores",
-            sources=("register/scoring.py", "register/model.py", "models/*.py", "sql/register/scores.sql"),
+            sources=(
+                "register/scoring.py",
+                "register/model.py",
+                "models/*.py",
+                "sql/register/input_digests.sql",
+                "sql/register/scores.sql",
+            ),
             reads=(Input("transactions"), *features, challenger, Input("model_in_force")),
             columns=columns.SCORES | _member_scores(home),
             idle=calendar.not_scored,
@@ -267,7 +273,7 @@ def _scoring_steps(home: Home, families: list[Family]) -> list[Step]:
             "queued rows that they have not had yet, in `outputs/queues/`.",
             "scoring",
             f"{_HERE}.worklists:worklists",
-            sources=("register/worklists.py", "sql/register/issue.sql"),
+            sources=("register/worklists.py", "sql/register/to_issue.sql", "sql/register/issue.sql"),
             reads=(
                 Input("review_queue"),
                 Input("scores"),

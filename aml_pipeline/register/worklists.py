@@ -1,21 +1,26 @@
 """Issues scores: appends what is new to the audit trail, and writes the analysts' worklist."""
 
 import json
+from contextlib import ExitStack
 from datetime import date
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from aml_pipeline.features.inputs import BANKS, PARTIES
 from aml_pipeline.planning.inventory import REGISTER_EXTRACTS
 from aml_pipeline.planning.task import Result, Task
 from aml_pipeline.register.columns import key_facts
+from aml_pipeline.register.inputs import portions
 from aml_pipeline.register.issued import batch_path, batches
 from aml_pipeline.register.queue import keep_daily_ranks
 from aml_pipeline.register.routine import daily_planner
-from aml_pipeline.register.scoring import keep_model_inputs
 from aml_pipeline.register.tables import bind_outcomes, feature_names
 from aml_pipeline.register.versions import find_version
 from aml_pipeline.reports.spreadsheet import write_csv, write_workbook
 from aml_pipeline.store.engine import bind, define
-from aml_pipeline.store.partitions import write_partition
+from aml_pipeline.store.files import replacing
 from aml_pipeline.store.sql import render
 
 VERDICTS = ("suspicious", "not suspicious")
@@ -41,13 +46,13 @@ def worklists(task: Task) -> Result:
 
 def _append_batch(task: Task, number: int) -> None:
     home, connection = task.home, task.connection
-    keep_model_inputs(task)
     keep_daily_ranks(task)
     task.bind("review_queue", REGISTER_EXTRACTS)
     if earlier := batches(home):
         bind(connection, "issued_scores", earlier)
     else:
         define(connection, "issued_scores", render("register/nothing_issued"))
+    task.keep("to_issue", render("register/to_issue"))
     version = find_version(home, number)
     fingerprints = {
         table: record.fingerprint
@@ -67,8 +72,24 @@ def _append_batch(task: Task, number: int) -> None:
     )
     connection.execute(f"create temporary table issue as {issue}")
     if len(connection.table("issue")):
-        write_partition(connection, batch_path(home, task.month, batch), "from issue", task.fingerprint)
+        _write_batch(task, batch_path(home, task.month, batch))
     task.kept.clear()  # the step's own table derives from the audit trail alone
+
+
+def _write_batch(task: Task, path: Path) -> None:
+    """Stores `issue` with each row's `inputs`. A month's inputs need not fit in memory."""
+    written, writer = 0, None
+    with replacing(path) as draft, ExitStack() as stack:
+        for inputs in portions(task, "select row_key, input_digest from issue"):
+            portion = f"select * exclude (input_digest) from issue limit {len(inputs)} offset {written}"
+            rows = task.connection.sql(portion).to_arrow_table()
+            assert rows["row_key"].equals(inputs["row_key"])
+            # Dictionaries would take most of the time, and suit no amount.
+            texts = [field.name for field in rows.schema if field.type == pa.string()]
+            rows = rows.append_column("inputs", inputs.to_struct_array())
+            writer = writer or stack.enter_context(pq.ParquetWriter(draft, rows.schema, use_dictionary=texts))
+            writer.write_table(rows)
+            written += len(rows)
 
 
 def _write_worklist(task: Task, batch: int, last_day: date) -> str:

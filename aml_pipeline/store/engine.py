@@ -19,6 +19,8 @@ def engine_config(home: Home) -> dict[str, str | bool | int | float | list[str]]
         "autoinstall_known_extensions": False,
         # When it underestimates an ASOF join's rows, DuckDB would pair every row with every other.
         "asof_loop_join_threshold": 0,
+        # A step reads the same wide files several times.
+        "parquet_metadata_cache": True,
         "threads": compute.threads,
         "memory_limit": f"{compute.memory_gb}GB",
         # Spill files have fixed names, so two connections must not share a folder.

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,9 @@ from aml_pipeline.home import Home
 from aml_pipeline.store.engine import Connection
 from aml_pipeline.store.files import replacing
 from aml_pipeline.store.sql import literal
+
+PARQUET = "format parquet, dictionary_size_limit 4096"
+"""Trying a dictionary on a column of amounts or ids takes a third of a write, and saves nothing."""
 
 
 @dataclass(frozen=True)
@@ -48,17 +52,23 @@ def write_partition(
 ) -> Record:
     record = json.dumps({"fingerprint": fingerprint, "facts": facts or {}, "content": content}, default=str)
     with replacing(path) as draft:
-        connection.execute(
-            f"copy ({query}\n) to {literal(draft)} (format parquet, kv_metadata {{aml: {literal(record)}}})"
-        )
+        options = f"{PARQUET}, kv_metadata {{aml: {literal(record)}}}"
+        connection.execute(f"copy ({query}\n) to {literal(draft)} ({options})")
         return _record_of(draft)
 
 
 def read_record(path: Path) -> Record | None:
     try:
-        return _record_of(path)
+        status = path.stat()
+        return _known_record(path, status.st_ino, status.st_size, status.st_ctime_ns)
     except FileNotFoundError:
         return None
+
+
+@lru_cache(maxsize=8192)
+def _known_record(path: Path, *stamp: int) -> Record:
+    """A run plans many times, each time over all months. A partition is replaced, never changed."""
+    return _record_of(path)
 
 
 def _record_of(path: Path) -> Record:

@@ -26,6 +26,7 @@ def test_the_months_of_a_wave_can_run_in_any_order(finished_home, tmp_path):
     refresh_catalog(home)
 
     assert sum(map(len, waves)) == len(set().union(*waves)), "a step ran twice"
-    assert any({("lightgbm", "2025-03"), ("lightgbm", "2025-04")} <= wave for wave in waves)
+    assert any({("party_flows", "2025-02"), ("party_flows", "2025-04")} <= wave for wave in waves)
+    assert any({("lightgbm", "2025-03"), ("training_set", "2025-04")} <= wave for wave in waves)
     everything = "from scores order by row_key"
     pd.testing.assert_frame_equal(query(home, everything), query(finished_home, everything), check_exact=True)

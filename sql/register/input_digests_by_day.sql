@@ -1,6 +1,6 @@
 -- A digest of what each day of a span adds to the inputs of the features.
 with reports as (
-    select * exclude (label, label_history) from transactions
+    select row_key, reported_at, content_digest from transactions
 ),
 
 hashed_rows as (

@@ -10,16 +10,26 @@ with decisions as (
     group by id, decided_at
 ),
 
+-- Found by two columns, so that the rest of the history is not read.
+revisited_ids as (
+    select id from transactions
+    where reported_at < {{ span.start | literal }} - {{ delay }} and len(label_history) > 1
+    union
+    select id from decisions
+    where decided_at >= {{ span.start | literal }} and decided_at < {{ span.end | literal }}
+),
+
 concerned_rows as (
     select *
     from transactions
     where
-        (
-            reported_at >= {{ span.start | literal }} - {{ delay }}
-            and reported_at < {{ span.end | literal }} - {{ delay }}
-        )
-        or len(label_history) > 1
-        or id in (select decisions.id from decisions)
+        reported_at >= {{ span.start | literal }} - {{ delay }}
+        and reported_at < {{ span.end | literal }}
+    union all
+    select transactions.*
+    from transactions
+    semi join revisited_ids on transactions.id = revisited_ids.id
+    where transactions.reported_at < {{ span.start | literal }} - {{ delay }}
 ),
 
 deliveries as (

@@ -1,4 +1,5 @@
 -- A bounded, seeded sample of a month's rows, with their features.
+{% import "register/_rows.sql" as m %}
 with sampled as (
     select
         row_key,
@@ -19,7 +20,7 @@ monitoring_sample as (
         sampled.reported_at
     from sampled
     {% for table in families %}
-    inner join {{ table }} on sampled.row_key = {{ table }}.row_key
+    inner join {{ m.only(table, "sampled") }} on sampled.row_key = {{ table }}.row_key
     {% endfor %}
 )
 

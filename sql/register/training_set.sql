@@ -1,4 +1,5 @@
 -- Every due positive and a seeded sample of the negatives, with their features.
+{% import "register/_rows.sql" as m %}
 with sampled as (
     select
         row_key,
@@ -24,9 +25,8 @@ training_set as (
         {% endfor %}
         coalesce(transactions.sender, transactions.recipient, transactions.id) as party
     from sampled
-    inner join transactions on sampled.row_key = transactions.row_key
-    {% for table in families %}
-    inner join {{ table }} on sampled.row_key = {{ table }}.row_key
+    {% for table in ["transactions"] + families | list %}
+    inner join {{ m.only(table, "sampled") }} on sampled.row_key = {{ table }}.row_key
     {% endfor %}
 )
 

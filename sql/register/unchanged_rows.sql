@@ -6,4 +6,4 @@ select
     {% endfor %}
     earlier.input_digest
 from earlier
-inner join model_inputs on earlier.row_key = model_inputs.row_key and earlier.input_digest = model_inputs.input_digest
+semi join {{ current }} as now on earlier.row_key = now.row_key and earlier.input_digest = now.input_digest

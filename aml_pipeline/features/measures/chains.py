@@ -9,9 +9,13 @@ HOPS = 4
 LINK_DAYS = 7
 
 
-def measures(reports: Reports) -> Measures:
-    for chain in (name.removesuffix("_sender") for name in reports.columns if name.endswith("_sender")):
-        yield from ((f"{chain}_{name}", values) for name, values in _chain(reports, chain))
+def measures(reports: Reports) -> list[Measures]:
+    chains = [name.removesuffix("_sender") for name in reports.columns if name.endswith("_sender")]
+    return [_named(chain, _chain(reports, chain)) for chain in chains]
+
+
+def _named(chain: str, measures: Measures) -> Measures:
+    return ((f"{chain}_{name}", values) for name, values in measures)
 
 
 def _chain(reports: Reports, chain: str) -> Measures:
@@ -26,7 +30,7 @@ def _chain(reports: Reports, chain: str) -> Measures:
     arrivals = Timeline(receiver, ticks)
     yield "received_30d", arrivals.seen_by(recipient[span], ticks[span]).last(30).count
 
-    # All that a party received at one instant is one link. Its last row stands for it, with the largest amount.
+    # All that a party received at one instant is one link. Its last row stands for it.
     instants = arrivals.seen_by(receiver, ticks).instant()
     link_amounts = largest(amounts, instants)
     fed_by = arrivals.seen_by(sender, ticks).earlier(LINK_DAYS).last

@@ -13,10 +13,9 @@ MOST_LINKS = 32
 """An edge makes no shape if it was beyond this many of an end in `SHAPE_DAYS`, which bounds a hub's work."""
 
 
-def measures(reports: Reports) -> Measures:
+def measures(reports: Reports) -> list[Measures]:
     flows = _Flows(reports)
-    for part in (flows.ends, flows.counterparties, flows.like_amounts, flows.round_trips, flows.shapes):
-        yield from part()
+    return [flows.ends(), flows.shapes(), flows.like_amounts(), flows.round_trips(), flows.counterparties()]
 
 
 class _Flows:
@@ -104,8 +103,8 @@ class _Flows:
         for end, way in (("sender", "out"), ("recipient", "in")):
             window = self.ways[way].seen_by(self.keys[end][rows], self.ticks[rows]).last(SHAPE_DAYS)
             rows = rows[Totals(self.ways[way], self.is_edge).within(window) <= MOST_LINKS]
-        ends = (self.keys[end][rows] for end in PARTIES)
-        found = count_shapes(*ends, self.ticks[rows], reports["is_new"][rows], SHAPE_DAYS * DAY)
+        senders, recipients = (self.keys[end][rows] for end in PARTIES)
+        found = count_shapes(senders, recipients, self.ticks[rows], reports["is_new"][rows], SHAPE_DAYS * DAY)
         for name, counts in found.items():
             by_edge = np.zeros(len(reports))
             by_edge[rows] = counts

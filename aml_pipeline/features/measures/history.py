@@ -14,13 +14,14 @@ SPIKE_DAYS = 14
 SPIKE_RATIO = 3
 
 
-def measures(reports: Reports) -> Measures:
-    recent = reports.recent(max(PERIODS))
-    for end in PARTIES:
-        (keys,) = reports.keys(end)
-        to_mean = yield from _habits(reports, keys, end)
-        yield from _activity(recent, keys[-len(recent) :], to_mean, end)
-    yield from _pair(reports)
+def measures(reports: Reports) -> list[Measures]:
+    return [_pair(reports), *(_end(reports, end) for end in PARTIES)]
+
+
+def _end(reports: Reports, end: str) -> Measures:
+    (keys,), recent = reports.keys(end), reports.recent(max(PERIODS))
+    to_mean = yield from _habits(reports, keys, end)
+    yield from _activity(recent, keys[-len(recent) :], to_mean, end)
 
 
 def _habits(

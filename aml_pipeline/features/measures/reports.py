@@ -1,6 +1,7 @@
 """A family's input rows as arrays, and its measures as a table."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -61,9 +62,16 @@ class Reports:
 
 
 def measure(
-    connection: Connection, query: str, start: datetime, take: Callable[[Reports], Measures], names: list[str]
+    connection: Connection,
+    query: str,
+    start: datetime,
+    take: Callable[[Reports], Iterable[Measures]],
+    names: list[str],
 ) -> tuple[pa.Table, list[str]]:
-    """The table of the span's `row_key` and measures, and the names of the columns that they come from."""
+    """The table of the span's `row_key` and measures, and the names of the columns that they come from.
+
+    `take` gives the measures in parts that can be worked out side by side.
+    """
     rows = connection.sql(query).to_arrow_table()
     # Stored rows come in time order, which a stable sort confirms in one pass.
     order = rows["tick"].to_numpy().argsort(kind="stable")
@@ -71,6 +79,12 @@ def measure(
     reports = Reports(columns, (start - datetime(1970, 1, 1)) // timedelta(microseconds=1))
     row_keys = rows["row_key"].take(order[reports.since()])
     del rows, order
-    taken = take(reports) if len(row_keys) else ((name, np.empty(0)) for name in names)
-    found = {name: pa.array(values.astype(np.float32), from_pandas=True) for name, values in taken}
+    parts = take(reports) if len(row_keys) else [((name, np.empty(0)) for name in names)]
+    ((threads,),) = connection.execute("select current_setting('threads')").fetchall()
+    with ThreadPoolExecutor(threads) as pool:
+        found = {name: values for part in pool.map(_as_columns, parts) for name, values in part.items()}
     return pa.table({"row_key": row_keys} | found), list(columns)
+
+
+def _as_columns(part: Measures) -> dict[str, pa.Array]:
+    return {name: pa.array(values.astype(np.float32), from_pandas=True) for name, values in part}

@@ -3,7 +3,7 @@
 Rows are in time order, a tick is a microsecond, and the key 0 is nobody: it gets NaN for every figure.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
@@ -12,7 +12,8 @@ HOUR = 3_600_000_000
 DAY = 24 * HOUR
 
 
-class Window(NamedTuple):
+@dataclass(frozen=True)
+class Window:
     """For each row that asked, a stretch of a timeline's `rows`."""
 
     rows: np.ndarray

@@ -1,80 +1,71 @@
 -- Positives among the labels that were known before the row's day.
 {% import "register/features/macros.sql" as m %}
-{% set roles = groups.values() | sum(start=[]) | unique | list %}
 {% set age = "wanted.report_day - days.known_day" %}
-with reports as (
+{% macro hashed_keys() %}
+{% for group, key in groups.items() %}
+        case when {{ key | join(" is not null and ") }} is not null then hash({{ key | join(", ") }}) end as {{ group }}_key,
+{% endfor %}
+        {{ m.party("sender") }} as sender,
+        {{ m.party("recipient") }} as recipient,
+{% endmacro %}
+with scored as (
     select
         row_key,
         epoch_us(reported_at) as tick,
         cast(reported_at as date) as report_day,
-{% for role in roles %}
-        {{ role }},
-{% endfor %}
-        {{ m.party("sender") }} as sender,
-        {{ m.party("recipient") }} as recipient,
+{{ hashed_keys() }}
         amount
     from transactions
-    where {{ m.within(span, 172 if parties else 0) }}
-),
-
-scored as (
-    select * from reports where {{ m.since(span) }}
-),
-
-label_events as (
-    select
-        row_key,
-        label,
-        known_at,
-{% for role in roles %}
-        {{ role }},
-{% endfor %}
-        {{ m.party("sender") }} as sender,
-        {{ m.party("recipient") }} as recipient,
-        amount
-    from labels
-    where {{ m.within(span, 172, "known_at") }}
+    where {{ m.within(span) }}
 ),
 
 -- Few rows have a second event, so only theirs are sorted.
 overruled as (
     select row_key, known_at, lead(known_at) over (partition by row_key order by known_at) as overruled_at
-    from label_events
-    where row_key in (select twice.row_key from label_events as twice group by twice.row_key having count(*) > 1)
+    from labels
+    where {{ m.within(span, 172, "known_at") }} and hash(row_key) in (
+        select hash(twice.row_key)
+        from labels as twice
+        where {{ m.within(span, 172, "twice.known_at") }}
+        group by hash(twice.row_key)
+        having count(*) > 1
+    )
 ),
 
 -- An event counts from the day after `known_day` up to and including `last_day`.
 events as (
     select
-        label_events.* exclude (row_key, known_at),
-        cast(label_events.known_at as date) as known_day,
+        labels.label,
+{{ hashed_keys() }}
+        labels.amount,
+        cast(labels.known_at as date) as known_day,
         coalesce(cast(overruled.overruled_at as date), date '9999-12-31') as last_day
-    from label_events
-    left join overruled on label_events.row_key = overruled.row_key and label_events.known_at = overruled.known_at
-    where label_events.label is not null
+    from labels
+    left join overruled on labels.row_key = overruled.row_key and labels.known_at = overruled.known_at
+    where {{ m.within(span, 172, "labels.known_at") }} and labels.label is not null
 ),
 
-{% for group, key in groups.items() %}
+{% for group in groups %}
+{% set key = group ~ "_key" %}
 {{ group }}_days as (
-    select {{ key | join(", ") }}, known_day, last_day, count(*) as known, count(case when label then 1 end) as positives
+    select {{ key }}, known_day, last_day, count(*) as known, count(case when label then 1 end) as positives
     from events
-    semi join (select {{ key | join(", ") }} from events as positive_events where label) as risky using ({{ key | join(", ") }})
-    group by {{ key | join(", ") }}, known_day, last_day
+    where {{ key }} in (select risky.{{ key }} from events as risky where risky.label)
+    group by {{ key }}, known_day, last_day
 ),
 
 {{ group }}_risk as (
     select
-        wanted.{{ key | join(", wanted.") }},
+        wanted.{{ key }},
         wanted.report_day,
         sum(days.positives) as positives_150d,
         sum(days.positives) / (sum(days.known) + 20) as rate_150d,
         sum(case when {{ age }} <= 30 then days.positives end)
             / (sum(case when {{ age }} <= 30 then days.known end) + 20) as rate_30d
-    from (select distinct {{ key | join(", ") }}, report_day from scored) as wanted
+    from (select distinct {{ key }}, report_day from scored) as wanted
     inner join {{ group }}_days as days
-        on {% for role in key %}wanted.{{ role }} = days.{{ role }} and {% endfor %}{{ age }} between 1 and 150
-            and wanted.report_day <= days.last_day
-    group by wanted.{{ key | join(", wanted.") }}, wanted.report_day
+        on wanted.{{ key }} = days.{{ key }} and {{ age }} between 1 and 150 and wanted.report_day <= days.last_day
+    group by wanted.{{ key }}, wanted.report_day
 ),
 
 {% endfor %}
@@ -87,7 +78,7 @@ risks as (
         scored.row_key
 {% for group, key in groups.items() %}
 {% for measure in ["positives_150d", "rate_30d", "rate_150d"] %}
-        , case when scored.{{ key | join(" is not null and scored.") }} is not null then coalesce({{ group }}_risk.{{ measure }}, 0) end as {{ group }}_{{ measure }}
+        , case when scored.{{ group }}_key is not null then coalesce({{ group }}_risk.{{ measure }}, 0) end as {{ group }}_{{ measure }}
 {% endfor %}
 {% endfor %}
 {% if parties %}
@@ -113,7 +104,7 @@ risks as (
     from scored
 {% for group, key in groups.items() %}
     left join {{ group }}_risk
-        on {% for role in key %}scored.{{ role }} = {{ group }}_risk.{{ role }} and {% endfor %}scored.report_day = {{ group }}_risk.report_day
+        on scored.{{ group }}_key = {{ group }}_risk.{{ group }}_key and scored.report_day = {{ group }}_risk.report_day
 {% endfor %}
 {% for end in ["sender", "recipient"] if parties %}
     left join party_risk as {{ end }}_risk on scored.{{ end }} = {{ end }}_risk.party and scored.report_day = {{ end }}_risk.report_day

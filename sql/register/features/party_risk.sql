@@ -68,6 +68,20 @@ party_risk as (
     from party_totals
 ),
 
+-- Only a contact with a party that has a positive can matter.
+reports as (
+    select sender, recipient, tick
+    from (
+        select
+            {{ m.party("source.sender") }} as sender,
+            {{ m.party("source.recipient") }} as recipient,
+            epoch_us(source.reported_at) as tick
+        from transactions as source
+        where {{ m.within(span, 172, "source.reported_at") }}
+    ) as every_report
+    where sender in (select risky.party from party_days as risky) or recipient in (select risky.party from party_days as risky)
+),
+
 {{ m.contacts(span, 21) }},
 
 new_contacts as (
