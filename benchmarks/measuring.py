@@ -28,6 +28,9 @@ class Usage(NamedTuple):
     gigabytes: float
     """The peak resident memory."""
 
+    def __str__(self) -> str:
+        return f"{duration(self.seconds)}, {self.gigabytes:.1f} GB"
+
 
 def timed(call: Callable[[], Value]) -> tuple[Value, float]:
     started = time.perf_counter()
@@ -60,6 +63,14 @@ def speed_up(work: str, seconds: float, peer: str, peer_seconds: float, target: 
     ratio = peer_seconds / seconds
     measured, against = f"{duration(seconds)}, **{ratio:.1f}×**", f"{peer}: {duration(peer_seconds)}"
     return Figure(work, measured, against, f"{target:g}×", ratio >= target)
+
+
+def within(work: str, usage: Usage, seconds: float, gigabytes: float | None = None) -> Figure:
+    limit = f"{seconds / 60:g} min" if seconds > 60 else f"{seconds:g} s"
+    if gigabytes is None:
+        return Figure(work, duration(usage.seconds), "", limit, usage.seconds <= seconds)
+    met = usage.seconds <= seconds and usage.gigabytes <= gigabytes
+    return Figure(work, str(usage), "", f"{limit}, {gigabytes:g} GB", met)
 
 
 def table(figures: Iterable[Figure]) -> str:

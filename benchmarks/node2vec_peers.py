@@ -48,7 +48,7 @@ def by_pecanpy(edges: list, names: list, settings: dict) -> np.ndarray:
 
 
 def main() -> None:
-    peer = {"fastnode2vec": by_fastnode2vec, "pecanpy": by_pecanpy}[sys.argv[1]]
+    peer = {"fastnode2vec": by_fastnode2vec, "PecanPy": by_pecanpy}[sys.argv[1]]
     folder = Path(sys.argv[2])
     settings = json.loads((folder / "settings.json").read_text())
     arrays = np.load(folder / "edges.npz")
@@ -57,9 +57,9 @@ def main() -> None:
     names = [str(node) for node in range(arrays["sources"].max() + 1)]
 
     peer([("0", "1", 1.0), ("1", "0", 1.0)], ["0"], settings)  # compiles
-    started, cpu_started = time.perf_counter(), time.process_time()
+    started = time.perf_counter()
     vectors = peer(edges, names, settings)
-    seconds = [time.perf_counter() - started, time.process_time() - cpu_started]
+    seconds = time.perf_counter() - started
     np.savez(folder / "result.npz", vectors=vectors, seconds=seconds)
 
 

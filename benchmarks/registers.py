@@ -14,7 +14,7 @@ from aml_pipeline.synthetic.register import write_register
 SETTINGS = """
 [register]
 preset = "fm1"
-first_month = "{first_month}"
+first_month = "2025-01"
 last_month = "2025-12"
 first_scored_month = "{first_scored_month}"
 label_delay_days = 7
@@ -30,22 +30,22 @@ def empty_folder(name: str) -> Path:
 def synthetic_home(name: str, rows: int, first_scored_month: str = "2025-08") -> Path:
     root = empty_folder(name)
     write_register(root / "inbox", rows)
-    (root / "aml.toml").write_text(
-        SETTINGS.format(first_month="2025-01", first_scored_month=first_scored_month)
-    )
+    (root / "aml.toml").write_text(SETTINGS.format(first_scored_month=first_scored_month))
     return root
 
 
-def hold_back_last_day(root: Path) -> Path:
-    """Moves 31 December, when the month is longest and a rerun costs most, into a file beside the inbox."""
-    december, day = root / "inbox" / "synthetic-fm1-2025-12.csv", root / "last-day.csv"
-    rest = december.replace(root / "december.csv")
-    for number, rows in enumerate(pd.read_csv(rest, dtype=str, keep_default_na=False, chunksize=200_000)):
-        is_last = rows["MESS_DATE"].str.startswith("31.12.")
-        for path, part in ((december, rows[~is_last]), (day, rows[is_last])):
+def hold_back(root: Path, days: int) -> list[Path]:
+    """Moves the year's last days, when the month is longest and a rerun costs most, out of the inbox."""
+    december = root / "inbox" / "synthetic-fm1-2025-12.csv"
+    files = {day: root / f"december-{day}.csv" for day in range(32 - days, 32)}
+    whole = december.replace(root / "december.csv")
+    for number, rows in enumerate(pd.read_csv(whole, dtype=str, keep_default_na=False, chunksize=200_000)):
+        day = rows["MESS_DATE"].str[:2].astype(int)
+        parts = {december: rows[day < min(files)]} | {path: rows[day == held] for held, path in files.items()}
+        for path, part in parts.items():
             part.to_csv(path, index=False, mode="a", header=number == 0)
-    rest.unlink()
-    return day
+    whole.unlink()
+    return list(files.values())
 
 
 def taken_in(root: Path) -> tuple[Home, Connection, Span]:

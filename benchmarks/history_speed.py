@@ -1,0 +1,58 @@
+"""Times a new day's file in a home of 24 months, 18 of them scored, against one with only the last 7."""
+
+import argparse
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+
+from interfaces import by_command, every_way
+from measuring import Figure, aml, duration, report
+from registers import empty_folder, hold_back, synthetic_home
+
+from aml_pipeline.synthetic.register_world import PAPER_ROWS
+
+TIMED_DAYS = 3
+# Both homes get these: a day's file fits nothing, and 18 full models would take long to prepare.
+SMALL_MODELS = "\n[models]\nrounds = 50\nepochs = 1\nblend_trials = 10\n"
+
+
+def home_of(name: str, year: Path, first_month: str, first_scored_month: str) -> Path:
+    """The year's files from the first month on. 2024 repeats 2025 under other ids."""
+    root = empty_folder(name)
+    for file in (year / "inbox").iterdir():
+        if file.stem[-7:] >= first_month:
+            shutil.copy(file, root / "inbox")
+    for file in (year / "whole").iterdir() if first_month < "2025" else ():
+        text = file.read_text().replace(".2024 ", ".2023 ").replace(".2025 ", ".2024 ")
+        (root / "inbox" / file.name.replace("2025", "2024")).write_text(re.sub(r"\n(?=\d)", "\n9", text))
+    settings = (year / "aml.toml").read_text().replace('"2025-01"', f'"{first_month}"')
+    (root / "aml.toml").write_text(settings.replace('"2025-08"', f'"{first_scored_month}"') + SMALL_MODELS)
+    aml("run", "--home", root)
+    return root
+
+
+def figures(rows: int) -> Iterator[Figure]:
+    year = synthetic_home("history", rows)
+    shutil.copytree(year / "inbox", year / "whole")
+    days = hold_back(year, TIMED_DAYS + 3)
+    homes = (
+        home_of("history-24", year, "2024-01", "2024-07"),
+        home_of("history-7", year, "2025-06", "2025-12"),
+    )
+    # Turn about, so that a slow minute of the machine falls on both.
+    seconds = [[by_command(home, day)[1].seconds for home in homes] for day in days[:TIMED_DAYS]]
+    long, short = map(median, zip(*seconds, strict=True))
+    work = f"A new day's file with 24 months of history, at {rows:,} rows a year"
+    measured = f"{duration(long)}, **{long / short:.2f}×** the time"
+    yield Figure(work, measured, f"with 7 months: {duration(short)}", "at most 1.2×", long <= 1.2 * short)
+    yield from every_way(homes[0], days[TIMED_DAYS:], "those 24 months")
+    for root in (year, *homes):
+        shutil.rmtree(root)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=PAPER_ROWS, help="In a year.")
+    report(figures(parser.parse_args().rows))

@@ -1,0 +1,91 @@
+"""Times the three party families against Snap ML's Graph Feature Preprocessor, each from Parquet to a table.
+
+Tide is read from the folder of outside data. Without one, only the rows with a hub are timed.
+"""
+
+import argparse
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from measuring import ROOT, Figure, report, speed_up, timed
+from registers import empty_folder, taken_in
+from snapml_peer import SENDER_PAYMENTS, Tuning, graph_features
+
+from aml_pipeline.features.families import active_families
+from aml_pipeline.months import Span
+
+TUNING = Tuning(pattern_days=1, batch_rows=128)
+HUB_ROWS = 100_000
+
+
+def rows_with_a_hub() -> pd.DataFrame:
+    """A year in Tide's columns, in which one cash account is an end of half the rows."""
+    random = np.random.default_rng(0)
+    ends = random.integers(1, HUB_ROWS // 20, (2, HUB_ROWS))
+    ends[random.integers(2, size=HUB_ROWS), np.arange(HUB_ROWS)] *= random.random(HUB_ROWS) < 0.5
+    seconds = np.sort(random.choice(365 * 86_400, HUB_ROWS, replace=False))
+    kinds = {name: random.choice(list("ABCD"), HUB_ROWS) for name in ("currency", "transaction_type")}
+    places = {f"{end}_{place}": "X" for end in ("sender", "recipient") for place in ("bank", "country")}
+    return pd.DataFrame(
+        {
+            "transaction_id": np.arange(HUB_ROWS),
+            "occurred_at": pd.Timestamp("2025-01-01") + pd.to_timedelta(seconds, "s"),
+            "amount": random.lognormal(5, 1, HUB_ROWS).round(2),
+            "sender": np.char.add("party", ends[0].astype(str)),
+            "recipient": np.char.add("party", ends[1].astype(str)),
+            "is_laundering": 0,
+        }
+        | kinds
+        | places
+    )
+
+
+def compare(name: str, given: pd.DataFrame) -> Figure:
+    root = empty_folder("party")
+    given.to_parquet(root / "inbox" / "rows.parquet")
+    shutil.copy(ROOT / "examples" / "tide.toml", root / "aml.toml")
+    home, connection, year = taken_in(root)
+    register = home.register
+
+    def ours(span: Span) -> None:
+        for family in (family for family in active_families(register) if family.measures):
+            family.prepare(connection, register, span, 0)
+            connection.execute(f"create or replace table {family.name} as {family.query(register, span)}")
+
+    def theirs() -> tuple[pd.DataFrame, np.ndarray]:
+        columns = "row_key, occurred_at, sender, recipient, cast(amount as double) as amount"
+        rows = connection.sql(f"select {columns} from transactions").df()
+        return rows, graph_features(rows, TUNING, home.settings.compute.threads)
+
+    ours(Span(year.start, year.start + pd.Timedelta(days=7)))  # loads the compiled code
+    _, seconds = timed(lambda: ours(year))
+    (rows, features), peer_seconds = timed(theirs)
+
+    # The two sets of features differ. Both count a sender's payments of 30 days, and at the end of a batch
+    # the peer has seen no later row.
+    counts = (
+        connection.table("party_history").df().set_index("row_key").loc[rows["row_key"], "sender_count_30d"]
+    )
+    ends = slice(TUNING.batch_rows - 1, None, TUNING.batch_rows)
+    agreeing = np.mean(counts.to_numpy()[ends] == features[ends, SENDER_PAYMENTS])
+    assert agreeing > 0.95, (
+        agreeing
+    )  # the peer's clock is in seconds, and it splits an instant between batches
+    shutil.rmtree(root)
+    work = f"Party history, flows and chains: {name}, {len(rows):,} rows"
+    return speed_up(work, seconds, "Snap ML", peer_seconds, 2)
+
+
+def figures(data: Path | None) -> Iterator[Figure]:
+    if data:
+        yield compare("Tide", pd.read_parquet(data / "tide.parquet"))
+    yield compare("a hub in half the rows", rows_with_a_hub())
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, nargs="?", help="the folder with tide.parquet")
+    report(figures(parser.parse_args().data))
