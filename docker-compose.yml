@@ -35,6 +35,8 @@ x-aml: &aml
       source: ${AML_HOME}
       target: ${AML_HOME}
       bind: { create_host_path: false }
+    # share_with_group names a group of the host.
+    - /etc/group:/etc/group:ro
   depends_on:
     postgres: { condition: service_healthy }
     mlflow: { condition: service_healthy }
@@ -59,7 +61,9 @@ services:
 
   mlflow:
     <<: *aml
-    build: .
+    build:
+      context: .
+      args: { PYTHON_VERSION: "${AML_PYTHON:-3.11}" }
     command: [aml, serve, mlflow]
     environment:
       <<: *environment

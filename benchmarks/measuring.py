@@ -65,6 +65,10 @@ def speed_up(work: str, seconds: float, peer: str, peer_seconds: float, target: 
     return Figure(work, measured, against, f"{target:g}×", ratio >= target)
 
 
+def with_months(figure: Figure, seconds: float, peer_seconds: float) -> Figure:
+    return figure._replace(measured=f"{figure.measured}; month by month {peer_seconds / seconds:.1f}×")
+
+
 def within(work: str, usage: Usage, seconds: float, gigabytes: float | None = None) -> Figure:
     limit = f"{seconds / 60:g} min" if seconds > 60 else f"{seconds:g} s"
     if gigabytes is None:

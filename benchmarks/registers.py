@@ -7,7 +7,7 @@ import pandas as pd
 from measuring import WORK, aml
 
 from aml_pipeline.home import Home
-from aml_pipeline.months import Span, span_of
+from aml_pipeline.months import Span, month_of, months_between, span_of
 from aml_pipeline.store.engine import Connection, bind, connect
 from aml_pipeline.synthetic.register import write_register
 
@@ -46,6 +46,11 @@ def hold_back(root: Path, days: int) -> list[Path]:
             part.to_csv(path, index=False, mode="a", header=number == 0)
     whole.unlink()
     return list(files.values())
+
+
+def months_of(span: Span) -> list[Span]:
+    """As the assets take it: each month reads its own look-back again."""
+    return [span_of(month) for month in months_between(month_of(span.start), month_of(span.end))[:-1]]
 
 
 def taken_in(root: Path) -> tuple[Home, Connection, Span]:

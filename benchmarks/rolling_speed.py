@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from measuring import Figure, report, speed_up, timed
-from registers import synthetic_home, taken_in
+from measuring import Figure, report, speed_up, timed, with_months
+from registers import months_of, synthetic_home, taken_in
 
 from aml_pipeline.features.rolling_aggregates import FAMILY, GROUPS
 from aml_pipeline.home import Home
+from aml_pipeline.months import Span
 from aml_pipeline.synthetic.register_world import PAPER_ROWS
 
 
@@ -43,17 +44,21 @@ def with_pandas(home: Home) -> pd.DataFrame:
 
 
 def compare(rows: int) -> Figure:
-    home, connection, span = taken_in(synthetic_home("rolling", rows))
-    _, seconds = timed(
-        lambda: connection.execute(f"create table ours as {FAMILY.query(home.register, span)}")
-    )
+    home, connection, year = taken_in(synthetic_home("rolling", rows))
+
+    def with_sql(span: Span) -> None:
+        connection.execute(f"create or replace table ours as {FAMILY.query(home.register, span)}")
+
+    _, by_month = timed(lambda: [with_sql(month) for month in months_of(year)])
+    _, seconds = timed(partial(with_sql, year))
     theirs, peer_seconds = timed(partial(with_pandas, home))
     ours = connection.table("ours").df().set_index("row_key").loc[theirs.pop("row_key")]
     assert set(ours) == set(theirs) and ours.shape == (rows, 60)
     for name in ours:
         np.testing.assert_allclose(ours[name], theirs[name], 1e-5, err_msg=name)
     shutil.rmtree(home.root)
-    return speed_up(f"The 60 rolling aggregates, {rows:,} rows", seconds, "pandas", peer_seconds, 3)
+    figure = speed_up(f"The 60 rolling aggregates, {rows:,} rows", seconds, "pandas", peer_seconds, 3)
+    return with_months(figure, by_month, peer_seconds)
 
 
 if __name__ == "__main__":

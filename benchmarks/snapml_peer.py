@@ -8,6 +8,8 @@ import pandas as pd
 from snapml import GraphFeaturePreprocessor
 
 DAY = 86_400
+SENDER_PAYMENTS = 31
+"""The column of `graph_features` with the number of the sender's payments in 30 days."""
 BOOSTER = {
     "learning_rate": 0.04,
     "num_leaves": 16,

@@ -1,14 +1,13 @@
 """Runs planned work, in this process or on workers, as runs of the home's Dagster instance."""
 
 import logging
-import signal
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from itertools import islice
 from multiprocessing import get_context
+from multiprocessing.queues import SimpleQueue
 
 import click
 import dagster as dg
@@ -112,24 +111,31 @@ def _plain_database_errors() -> Iterator[None]:
 
 
 def _share_out(home: Home, wave: Sequence[Work]) -> None:
-    # Not threads: Dagster sets up logging for each run, and two at once can deadlock.
-    with get_context("fork").Pool(min(len(wave), RUNS_AT_ONCE_ON_WORKERS)) as pool:
-        pool.map(partial(_delegate, home), wave, chunksize=1)
+    """A process for each run. In threads, Dagster's set-up of logging deadlocks; a pool outlives a kill."""
+    forking = get_context("fork")
+    errors: SimpleQueue[Exception] = forking.SimpleQueue()
+    for first in range(0, len(wave), RUNS_AT_ONCE_ON_WORKERS):
+        works = wave[first : first + RUNS_AT_ONCE_ON_WORKERS]
+        runs = [forking.Process(target=_delegate, args=(home, work, errors)) for work in works]
+        for run in runs:
+            run.start()
+        for run in runs:
+            run.join()
+        if not errors.empty():
+            raise errors.get()
+        if any(run.exitcode for run in runs):
+            raise RunFailure("A run's process ended before the run did. Run again.")
 
 
-def _delegate(home: Home, work: Work) -> None:
+def _delegate(home: Home, work: Work, errors: "SimpleQueue[Exception]") -> None:
     from aml_pipeline.assets.cluster import execute_on_workers
 
     started = time.perf_counter()
-    try:
-        with open_instance(home) as instance:
-            result = execute_on_workers(instance, job_for(work), work.month, keys_of(work), _QUIET)
-    finally:
-        # Dagster leaves a handler behind that swallows the pool's signal to stop.
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    with open_instance(home) as instance:
+        result = execute_on_workers(instance, job_for(work), work.month, keys_of(work), _QUIET)
     click.echo(f"{_title(work)}, on workers: {time.perf_counter() - started:.1f} s")
     if not result.success:
-        raise _cause(home, result)
+        errors.put(_cause(home, result))
 
 
 def _title(work: Work) -> str:

@@ -157,14 +157,17 @@ def budget_curve(
 
 def _tied_blocks(label: ArrayLike, score: ArrayLike, day: ArrayLike) -> pd.DataFrame:
     """A row for each distinct score of each day, highest first."""
-    rows = pd.DataFrame(
-        {
-            "day": np.asarray(day),
-            "score": np.asarray(score, dtype=np.float64),
-            "label": np.asarray(label, bool),
-        }
+    days, scores = pd.factorize(np.asarray(day), sort=True)[0], np.asarray(score, dtype=np.float64)
+    # Sorting is many times faster than grouping by scores that are nearly all distinct.
+    order = np.lexsort((scores, days))[::-1]
+    days, scores = days[order], scores[order]
+    begins = np.ones(len(order), dtype=bool)
+    begins[1:] = (days[1:] != days[:-1]) | (scores[1:] != scores[:-1])
+    block = begins.cumsum() - 1
+    positives = np.bincount(block, np.asarray(label, dtype=bool)[order])
+    blocks = pd.DataFrame(
+        {"day": days[begins], "score": scores[begins], "rows": np.bincount(block), "positives": positives}
     )
-    blocks = rows.groupby(["day", "score"])["label"].agg(rows="size", positives="sum")[::-1].reset_index()
     of_day = blocks.groupby("day")["rows"]
     return blocks.assign(ahead=of_day.cumsum() - blocks["rows"], day_rows=of_day.transform("sum"))
 
@@ -172,6 +175,8 @@ def _tied_blocks(label: ArrayLike, score: ArrayLike, day: ArrayLike) -> pd.DataF
 def _review(blocks: pd.DataFrame, share: float) -> DailyRecall:
     # In floating point 7% of 100 is just over 7, which must not round up to 8.
     budget = np.ceil((share * blocks["day_rows"]).round(9))
+    counts = (blocks["ahead"] < budget) | (blocks["positives"] > 0)
+    blocks, budget = blocks[counts], budget[counts]
     taken = (budget - blocks["ahead"]).clip(0, blocks["rows"])
     caught = (blocks["positives"] * taken / blocks["rows"]).groupby(blocks["day"]).sum()
     positives = blocks.groupby("day")["positives"].sum()

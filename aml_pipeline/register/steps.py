@@ -281,6 +281,8 @@ def _scoring_steps(home: Home, families: list[Family]) -> list[Step]:
                 Input(REGISTER_EXTRACTS),
                 Input("transactions", first=None),
                 Input("labels", first=None),
+                # So that a backfill, too, issues a month only after the one before.
+                Input("worklists", first=-1, last=-1, optional=True),
             ),
             columns=columns.WORKLISTS,
             kinds=("duckdb", "excel"),

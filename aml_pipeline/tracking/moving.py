@@ -9,30 +9,33 @@ from aml_pipeline.store.files import write_text
 from aml_pipeline.store.locks import lock
 from aml_pipeline.tracking import location
 
+_WHAT_IT_HOLDS = (
+    "select name from experiments",
+    "select run_uuid from runs",
+    "select name from registered_models",
+)
+
 
 def move_into(home: Home, database: str) -> None:
     """Prepares the database, and the first time copies the home's own into it. That one stays as it is."""
-    with lock(home, "mlflow"):
-        engine = SqlAlchemyStore(database, location.SERVED_ARTIFACTS).engine
-        if not location.moved_note(home).exists():
-            if location.database_path(home).exists():
-                with (
-                    sa.create_engine(location.open_database(home)).connect() as own,
-                    engine.begin() as target,
-                ):
-                    _copy(own, target, location.artifact_root(home))
+    engine = SqlAlchemyStore(database, location.SERVED_ARTIFACTS).engine
+    # No lock after the move: a step holds it while it waits for this very server to come back.
+    if not location.moved_note(home).exists():
+        with lock(home, "mlflow"):
+            with sa.create_engine(location.open_database(home)).connect() as own, engine.begin() as target:
+                _copy(own, target, location.artifact_root(home))
             write_text(location.moved_note(home), "This home's runs and models are on an MLflow server.\n")
-        engine.dispose()
+    engine.dispose()
 
 
 def _copy(source: sa.Connection, target: sa.Connection, artifact_root: str) -> None:
     stored, tables = sa.MetaData(), sa.MetaData()
     stored.reflect(source)
     tables.reflect(target)
-    ours, theirs = (set(side.scalars(sa.text("select run_uuid from runs"))) for side in (source, target))
-    # A kill may have come between the copy and its note.
-    if not theirs <= ours:
-        raise Refusal("The MLflow database already holds other runs. Give this home an empty one.")
+    for names in _WHAT_IT_HOLDS:
+        # Not simply empty: a kill may have come between the copy and its note.
+        if set(target.scalars(sa.text(names))) - set(source.scalars(sa.text(names))):
+            raise Refusal("The MLflow database already holds other work. Give this home an empty one.")
     copied = [table for table in tables.sorted_tables if table.name in stored.tables]
     for table in reversed(copied):
         target.execute(table.delete())

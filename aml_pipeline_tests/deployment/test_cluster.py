@@ -149,6 +149,11 @@ def test_a_home_moves_to_workers_and_keeps_its_scores_through_a_kill(tmp_path, m
         folder = client.download_artifacts(source.run_id, source.source.rpartition("/")[2], str(tmp_path))
         assert "MLmodel" in os.listdir(folder)  # noqa: PTH208
 
+        other = register_home(tmp_path / "other")
+        assert "already holds other work" in aml(
+            other, "serve", "mlflow", expect=2, env=running.environment("mlflow")
+        )
+
         family = [psutil.Process(p.pid) for p in running.processes.values() if p.poll() is None]
         ids = {process.pid for parent in family for process in (parent, *parent.children(recursive=True))}
         listening = [c for c in psutil.net_connections() if c.status == "LISTEN" and c.pid in ids]
