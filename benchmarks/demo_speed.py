@@ -50,9 +50,14 @@ def tenfold(small: Usage) -> Iterator[Figure]:
     shutil.rmtree(root)
 
 
+def figures(small: bool) -> Iterator[Figure]:
+    usage, found = demo()
+    yield from found
+    if not small:
+        yield from tenfold(usage)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--small", action="store_true", help="Stop after the demo.")
-    is_small = parser.parse_args().small
-    usage, figures = demo()
-    report([*figures, *([] if is_small else tenfold(usage))])
+    report(figures(parser.parse_args().small))

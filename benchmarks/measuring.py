@@ -84,11 +84,13 @@ def table(figures: Iterable[Figure]) -> str:
 
 
 def report(figures: Iterable[Figure]) -> None:
-    """Prints the running script's figures, and keeps them for the table that ends `make bench`."""
-    figures = list(figures)
+    """Prints the running script's figures as they come, and keeps them for the table that ends `make bench`."""
     FIGURES.mkdir(parents=True, exist_ok=True)
-    (FIGURES / f"{Path(sys.argv[0]).stem}.json").write_text(json.dumps(figures))
-    print(table(figures), flush=True)
+    done = []
+    for figure in figures:
+        done.append(figure)
+        (FIGURES / f"{Path(sys.argv[0]).stem}.json").write_text(json.dumps(done))
+        print(table([figure]).splitlines()[-1], flush=True)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,8 @@ from registers import hold_back, synthetic_home
 def figures(rows: int) -> Iterator[Figure]:
     # With room for the day that is held back.
     root = synthetic_home("national", rows * 365 // 363, "2025-12")
+    with (root / "aml.toml").open("a") as settings:
+        settings.write("\n[compute]\nmemory_gb = 5\n")
     (day,) = hold_back(root, 1)
     usage = aml("run", "--home", root)
     stored = sum(path.stat().st_size for path in (root / "store").rglob("*")) / 1e9

@@ -2,7 +2,7 @@
 
 bundle: install ## Build dist/bundle, the wheels for a server without a network
 	rm -rf dist/bundle
-	$(PYTHON) -m pip wheel --quiet --constraint constraints.txt --wheel-dir dist/bundle '.[servers]'
+	$(PYTHON) -m pip wheel --quiet --quiet --constraint constraints.txt --wheel-dir dist/bundle '.[servers]'
 	cp deploy/aml-ui.service dist/bundle
 
 test-bundle: bundle ## Install the bundle without an index, and run the demo from it
