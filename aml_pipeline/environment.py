@@ -1,5 +1,7 @@
 """Confines a process, and those it starts, to a home."""
 
+import atexit
+import gc
 import os
 import shutil
 import tempfile
@@ -30,6 +32,10 @@ _OLDEST_DRAFT_SECONDS = 86_400
 def confine(home: Home) -> None:
     """Call before the heavy libraries are imported: they read these variables once."""
     os.umask(0o077)
+    # The libraries hold a million objects, and at Python's own threshold it walks them again and again,
+    # and once more as it exits.
+    gc.set_threshold(30_000)
+    atexit.register(gc.freeze)
     os.environ["AML_HOME"] = str(home.root)
     for variable in _CACHES:
         os.environ.setdefault(variable, str(home.scratch / "cache"))

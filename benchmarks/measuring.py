@@ -84,7 +84,7 @@ def table(figures: Iterable[Figure]) -> str:
 
 
 def report(figures: Iterable[Figure]) -> None:
-    """Prints the running script's figures as they come, and keeps them for the table that ends `make bench`."""
+    """Prints the figures as they come, and keeps them for the table that ends `make bench`."""
     FIGURES.mkdir(parents=True, exist_ok=True)
     done = []
     for figure in figures:

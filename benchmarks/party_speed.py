@@ -6,6 +6,7 @@ Tide is read from the folder of outside data. Without one, only the rows with a 
 import argparse
 import shutil
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -55,15 +56,17 @@ def compare(name: str, given: pd.DataFrame) -> Figure:
             family.prepare(connection, register, span, 0)
             connection.execute(f"create or replace table {family.name} as {family.query(register, span)}")
 
-    def theirs() -> tuple[pd.DataFrame, np.ndarray]:
+    def theirs(threads: int) -> tuple[pd.DataFrame, np.ndarray]:
         columns = "row_key, occurred_at, sender, recipient, cast(amount as double) as amount"
         rows = connection.sql(f"select {columns} from transactions").df()
-        return rows, graph_features(rows, TUNING, home.settings.compute.threads)
+        return rows, graph_features(rows, TUNING, threads)
 
     ours(Span(year.start, year.start + pd.Timedelta(days=7)))  # loads the compiled code
     _, by_month = timed(lambda: [ours(month) for month in months_of(year)])
     _, seconds = timed(lambda: ours(year))
-    (rows, features), peer_seconds = timed(theirs)
+    # Its threads can cost the peer more than they gain, so it gets the better of the two.
+    runs = [timed(partial(theirs, threads)) for threads in {1, home.settings.compute.threads}]
+    (rows, features), peer_seconds = min(runs, key=lambda run: run[1])
 
     # The two sets of features differ. Both count a sender's payments of 30 days, and at the end of a batch
     # the peer has seen no later row.
@@ -71,9 +74,9 @@ def compare(name: str, given: pd.DataFrame) -> Figure:
         connection.table("party_history").df().set_index("row_key").loc[rows["row_key"], "sender_count_30d"]
     )
     ends = slice(TUNING.batch_rows - 1, None, TUNING.batch_rows)
-    agreeing = np.mean(counts.to_numpy()[ends] == features[ends, SENDER_PAYMENTS])
-    # Not all: the peer's clock is in seconds, and a batch may end within an instant.
-    assert agreeing > 0.9, agreeing
+    gap = abs(counts.to_numpy()[ends] - features[ends, SENDER_PAYMENTS]).sum() / counts.to_numpy()[ends].sum()
+    # Not none: the peer's window opens only once for each batch.
+    assert gap < 0.03, gap
     shutil.rmtree(root)
     work = f"Party history, flows and chains: {name}, {len(rows):,} rows"
     return with_months(speed_up(work, seconds, "Snap ML", peer_seconds, 2), by_month, peer_seconds)

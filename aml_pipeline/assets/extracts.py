@@ -8,7 +8,6 @@ from aml_pipeline.assets.factory import Results, plain_refusals
 from aml_pipeline.assets.instance import AUTOMATION_TAG
 from aml_pipeline.assets.metadata import table_schema
 from aml_pipeline.extracts.contract import CONTRACT, PROVENANCE
-from aml_pipeline.extracts.ingest import take_in
 from aml_pipeline.extracts.ledger import CODE_VERSION, Ledger, MonthSlice, wait_for_arrivals
 from aml_pipeline.home import Home
 from aml_pipeline.planning.inventory import OUTCOME_EXTRACTS, REGISTER_EXTRACTS
@@ -61,6 +60,8 @@ def extracts_asset(home: Home) -> dg.AssetsDefinition:
         required_resource_keys={"store"},
     )
     def extracts(context: dg.AssetExecutionContext) -> Results:
+        from aml_pipeline.extracts.ingest import take_in
+
         with plain_refusals():
             # A file that is still arriving would be taken for a short one.
             if AUTOMATION_TAG in context.run.tags:

@@ -30,6 +30,8 @@ class Model(ABC):
 
     refits: ClassVar[bool] = True
     """Whether the default recipe fits again, with the validation rows added."""
+    fits_side_by_side: ClassVar[bool] = False
+    """Whether two fits can share a process, and give the same model at any number of threads."""
     departures: ClassVar[tuple[str, ...]] = ()
     """Where the paper's recipe differs from the paper, or assumes what the paper leaves unsaid."""
 

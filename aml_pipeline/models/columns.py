@@ -3,6 +3,7 @@
 import hashlib
 
 import numpy as np
+import pandas as pd
 
 from aml_pipeline.errors import Refusal
 from aml_pipeline.models.dataset import Dataset
@@ -39,10 +40,15 @@ def useful_columns(train: Dataset) -> list[str]:
     banks = max((features[name].nunique() for end in BANK_VECTORS for name in embeddings[end][:1]), default=0)
     dimensions = max(2, banks // BANKS_PER_DIMENSION)
     surplus = {name for names in embeddings.values() for name in names[dimensions:]}
-    useful = [name for name in features if name not in surplus and features[name].nunique(dropna=False) > 1]
+    useful = [name for name in features if name not in surplus and _varies(features[name])]
     if not useful:
         raise Refusal("No feature varies among the training rows. Map more columns, or add more rows.")
     return useful
+
+
+def _varies(column: pd.Series) -> bool:
+    # The first rows nearly always tell, and counting a whole column's values is slow.
+    return column.head(100).nunique(dropna=False) > 1 or column.nunique(dropna=False) > 1
 
 
 def strongest_columns(train: Dataset, count: int, options: FitOptions) -> list[str]:

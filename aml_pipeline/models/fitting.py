@@ -1,6 +1,7 @@
 """Fitting one member: once to predict the validation rows, and again so as not to waste their labels."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,12 +27,25 @@ def fit_member(
     name: str, train: Dataset, validation: Dataset, options: FitOptions, *, refit: bool = True
 ) -> FittedMember:
     started = time.perf_counter()
-    model = family(name).fit(train, validation, options)
-    margins = model.margin(validation.features)
-    refitted = refit and model.refits and not options.as_published and len(validation) > 0
-    if refitted:
-        train = train.concat(_at_sampling_rate_of(train, validation, options.seed))
-        model = family(name).fit(train, None, replace(options, rounds=model.rounds))
+    kind = family(name)
+    refitted = refit and kind.refits and not options.as_published and len(validation) > 0
+    if not refitted:
+        model = kind.fit(train, validation, options)
+        margins = model.margin(validation.features)
+    else:
+        part, train = train, train.concat(_at_sampling_rate_of(train, validation, options.seed))
+        if options.stops_early or options.threads % 2 or not kind.fits_side_by_side:
+            first = kind.fit(part, validation, options)
+            model = kind.fit(
+                train, None, replace(options, rounds=first.rounds) if options.stops_early else options
+            )
+        else:
+            # The refit waits for nothing, and a booster gains less from more threads than two fits do.
+            half = replace(options, threads=options.threads // 2)
+            with ThreadPoolExecutor(2) as pool:
+                first, model = pool.map(lambda rows: kind.fit(rows, None, half), (part, train))
+            first.threads = model.threads = options.threads
+        margins = first.margin(validation.features)
     facts = {
         "rows": len(train),
         "positives": train.positives,

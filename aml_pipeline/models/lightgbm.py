@@ -28,6 +28,7 @@ PAPER: dict[str, Any] = {"learning_rate": 0.05}
 
 
 class LightGBM(Model):
+    fits_side_by_side = True
     departures = (
         "The learning rate (0.05) and the patience (100 rounds, on validation PR-AUC) are not published.",
     )

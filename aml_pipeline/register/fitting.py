@@ -101,8 +101,7 @@ def ensemble(task: Task) -> Result:
 
 
 def _training_data(task: Task) -> tuple[pd.DataFrame, Dataset, Embedding | None]:
-    task.bind("training_set")
-    rows, embedding = task.frame("from training_set"), stored_embedding(task)
+    rows, embedding = pd.read_parquet(task.inventory.path("training_set", task.month)), stored_embedding(task)
     return rows, dataset_of(rows, task.register, embedding), embedding
 
 

@@ -4,10 +4,9 @@ from pathlib import Path
 
 import duckdb
 
-from aml_pipeline.extracts.ingest import LOCK as EXTRACTS_LOCK
 from aml_pipeline.home import FORMAT_VERSION, Home
 from aml_pipeline.pipelines import all_steps
-from aml_pipeline.planning.inventory import Inventory
+from aml_pipeline.planning.inventory import REGISTER_EXTRACTS, Inventory
 from aml_pipeline.register.issued import batches
 from aml_pipeline.store.access import set_access
 from aml_pipeline.store.engine import engine_config, scan
@@ -19,7 +18,7 @@ from aml_pipeline.store.sql import ident, literal
 
 def refresh_catalog(home: Home) -> None:
     """Cheap when nothing has changed. It also follows a home that was moved."""
-    with lock(home, "catalog"), lock(home, EXTRACTS_LOCK, shared=True):
+    with lock(home, "catalog"), lock(home, REGISTER_EXTRACTS, shared=True):
         inventory = Inventory(home)
         steps = all_steps(home)
         files = {step.name: list(inventory.filled(step.name).values()) for step in steps}
