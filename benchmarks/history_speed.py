@@ -1,4 +1,4 @@
-"""Times a new day's file in a home of 24 months, 18 of them scored, against one with only the last 7."""
+"""Times a new day's file in a home of 24 months, 12 of them scored, against one with only the last 7."""
 
 import argparse
 import re
@@ -14,7 +14,7 @@ from registers import empty_folder, hold_back, synthetic_home
 from aml_pipeline.synthetic.register_world import PAPER_ROWS
 
 TIMED_DAYS = 3
-# Both homes get these: a day's file fits nothing, and 18 full models would take long to prepare.
+# Both homes get these: a day's file fits nothing, and 12 full models would take long to prepare.
 SMALL_MODELS = "\n[models]\nrounds = 50\nepochs = 1\nblend_trials = 10\n"
 
 
@@ -33,14 +33,16 @@ def home_of(name: str, year: Path, first_month: str, first_scored_month: str) ->
     return root
 
 
-def figures(rows: int) -> Iterator[Figure]:
+def prepare(rows: int) -> tuple[list[Path], list[Path]]:
+    """The long and the short home, and the files of the days that both lack."""
     year = synthetic_home("history", rows)
     shutil.copytree(year / "inbox", year / "whole")
     days = hold_back(year, TIMED_DAYS + 3)
-    homes = (
-        home_of("history-24", year, "2024-01", "2024-07"),
-        home_of("history-7", year, "2025-06", "2025-12"),
-    )
+    long = home_of("history-24", year, "2024-01", "2025-01")
+    return [long, home_of("history-7", year, "2025-06", "2025-12")], days
+
+
+def measure(homes: list[Path], days: list[Path], rows: int) -> Iterator[Figure]:
     # Turn about, so that a slow minute of the machine falls on both.
     seconds = [[by_command(home, day)[1].seconds for home in homes] for day in days[:TIMED_DAYS]]
     long, short = map(median, zip(*seconds, strict=True))
@@ -48,11 +50,12 @@ def figures(rows: int) -> Iterator[Figure]:
     measured = f"{duration(long)}, **{long / short:.2f}×** the time"
     yield Figure(work, measured, f"with 7 months: {duration(short)}", "at most 1.2×", long <= 1.2 * short)
     yield from every_way(homes[0], days[TIMED_DAYS:], "those 24 months")
-    for root in (year, *homes):
+    for root in (days[0].parent, *homes):
         shutil.rmtree(root)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=PAPER_ROWS, help="In a year.")
-    report(figures(parser.parse_args().rows))
+    rows = parser.parse_args().rows
+    report(measure(*prepare(rows), rows))

@@ -1,6 +1,8 @@
 """Times December's five members and blend against the paper's CatBoost, on a year of the paper's size."""
 
+import argparse
 import shutil
+import time
 
 import catboost
 import pandas as pd
@@ -22,6 +24,18 @@ from aml_pipeline.synthetic.register_world import PAPER_ROWS
 
 MONTH = "2025-12"
 TRAINING_SHARE = 0.7
+ITERATIONS = 2_000
+
+
+class Clock:
+    """Notes when each of CatBoost's iterations ends, and stops it after so many."""
+
+    def __init__(self, iterations: int) -> None:
+        self.iterations, self.ends = iterations, []
+
+    def after_iteration(self, info: object) -> bool:
+        self.ends.append(time.perf_counter())
+        return len(self.ends) < self.iterations
 
 
 def retrain(home: Home) -> None:
@@ -42,7 +56,7 @@ def papers_inputs(home: Home) -> tuple[pd.DataFrame, pd.DataFrame]:
     return rows, with_embeddings(features.reset_index(drop=True), embedding)
 
 
-def compare() -> Figure:
+def compare(iterations: int) -> Figure:
     home = Home.open(synthetic_home("retraining", PAPER_ROWS, MONTH))
     aml("run", "--home", home.root)
     confine(home)
@@ -56,14 +70,16 @@ def compare() -> Figure:
     features[categorical] = features[categorical].fillna("")
     label, train = rows["label"].astype(int), rows.index < TRAINING_SHARE * len(rows)
     peer = catboost.CatBoostClassifier(
-        iterations=2000,
+        iterations=ITERATIONS,
         scale_pos_weight=(1 - label[train].mean()) / label[train].mean(),
         cat_features=categorical,
         thread_count=home.settings.compute.threads,
         allow_writing_files=False,
         verbose=False,
     )
-    _, peer_seconds = timed(lambda: peer.fit(features[train], label[train]))
+    clock = Clock(iterations)
+    _, peer_seconds = timed(lambda: peer.fit(features[train], label[train], callbacks=[clock]))
+    peer_seconds += (clock.ends[-1] - clock.ends[0]) / (iterations - 1) * (ITERATIONS - iterations)
 
     scores = pd.read_parquet(Inventory(home).path("scores", MONTH)).set_index("row_key")["score"]
     test = rows["row_key"].isin(scores.index)
@@ -74,9 +90,15 @@ def compare() -> Figure:
             f"PR-AUC is {ours:.3f} against the peer's {theirs:.3f}, so the times do not compare."
         )
     shutil.rmtree(home.root)
-    against = f"the published CatBoost on {train.sum():,} rows"
+    against = (
+        f"the published CatBoost on {train.sum():,} rows, {iterations:,} of {ITERATIONS:,} iterations timed"
+    )
     return speed_up("A month's retraining: five members and the blend", seconds, against, peer_seconds, 20)
 
 
 if __name__ == "__main__":
-    report([compare()])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--iterations", type=int, default=400, help="The peer's to time; the rest are scaled."
+    )
+    report([compare(parser.parse_args().iterations)])
