@@ -19,9 +19,10 @@ Columns = Mapping[str, Literal["double", "string"]]
 
 
 def save_bundle(destination: Path, folder: Path, loader: str, columns: Columns) -> None:
-    # MLflow refuses 64-bit integers for a `double` column and categories for a `string` one. So the
-    # signature checks the names, and the scorer casts the values.
-    signature = ModelSignature(Schema([ColSpec(AnyType(), name) for name in columns]))
+    # MLflow checks a column of any type cell by cell, which for all columns takes longer than scoring them.
+    # The few of text get it all the same, since a `string` one refuses categories and a column of gaps.
+    specs = [ColSpec("double" if kind == "double" else AnyType(), name) for name, kind in columns.items()]
+    signature = ModelSignature(Schema(specs))
     package = Path(aml_pipeline.__file__).parent
     code = [package] if SQL_FOLDER.is_relative_to(package) else [package, SQL_FOLDER]
     mlflow.pyfunc.save_model(

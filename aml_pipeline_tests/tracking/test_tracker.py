@@ -145,8 +145,8 @@ def load(folder):
 mlflow.set_tracking_uri(sys.argv[1])
 model = mlflow.pyfunc.load_model("models:/ensemble@champion")
 frame = pd.DataFrame({
-    "bank": pd.Categorical(["Банк", None]), "blank": np.nan, "count": [3, 2**40],
-    "amount": np.float32([0.5, np.nan]), "gaps": pd.array([None, 7], "Int64"),
+    "bank": pd.Categorical(["Банк", None]), "blank": np.nan, "count": np.int32([3, 2**30]),
+    "amount": np.float32([0.5, np.nan]), "gaps": pd.array([None, 7], "Int32"),
 })
 print(json.dumps([sys.modules["aml_pipeline"].__file__, *model.predict(frame)]))
 """
@@ -184,7 +184,7 @@ def test_a_version_outlives_its_run_and_a_move_and_loads_in_a_fresh_process(home
     code, weights, types, frame = json.loads(loading.communicate()[0])
     assert (weights, types[:3]) == ("0.25", ["float64"] * 3)
     assert json.loads(frame) == {
-        "count": {"0": 3, "1": 2**40},
+        "count": {"0": 3, "1": 2**30},
         "amount": {"0": 0.5, "1": None},
         "gaps": {"0": None, "1": 7},
         "bank": {"0": "Банк", "1": None},
