@@ -22,7 +22,7 @@ def save_bundle(destination: Path, folder: Path, loader: str, columns: Columns) 
     # MLflow checks a column of any type cell by cell, which for all columns takes longer than scoring them.
     # The few of text get it all the same, since a `string` one refuses categories and a column of gaps.
     specs = [ColSpec("double" if kind == "double" else AnyType(), name) for name, kind in columns.items()]
-    signature = ModelSignature(Schema(specs))
+    signature = ModelSignature(Schema([*specs]))
     package = Path(aml_pipeline.__file__).parent
     code = [package] if SQL_FOLDER.is_relative_to(package) else [package, SQL_FOLDER]
     mlflow.pyfunc.save_model(

@@ -1,5 +1,5 @@
 {# A table cut down to the rows of another before it is joined. Otherwise DuckDB may hold the whole of a wide
    table to look a few rows up in. #}
 {% macro only(table, rows) -%}
-(select whole.* from {{ table }} as whole semi join {{ rows }} on whole.row_key = {{ rows }}.row_key) as {{ table }}
+(select whole.* from {{ table }} as whole semi join {{ rows }} as chosen on whole.row_key = chosen.row_key) as {{ table }}
 {%- endmacro %}

@@ -69,7 +69,7 @@ with reports as (
         from {{ key }}_marks
         order by member desc, place desc
     ) as sorted
-    window so_far as (rows unbounded preceding)
+    window so_far as (rows unbounded preceding)  -- noqa: PRS
 ),
 
 {{ key }}_forward as (
@@ -80,7 +80,7 @@ with reports as (
         where tick >= {{ tick(span.start.date() | literal) }}
         order by member, tick
     ) as sorted
-    window so_far as (rows unbounded preceding)
+    window so_far as (rows unbounded preceding)  -- noqa: PRS
 ),
 
 {{ key }}_days as (
