@@ -99,6 +99,6 @@ def compare(iterations: int) -> Figure:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--iterations", type=int, default=400, help="The peer's to time; the rest are scaled."
+        "--iterations", type=int, default=200, help="The peer's to time; the rest are scaled."
     )
     report([compare(parser.parse_args().iterations)])
