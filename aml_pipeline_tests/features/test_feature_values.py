@@ -4,10 +4,14 @@ import random
 from datetime import timedelta
 from types import SimpleNamespace
 
+import duckdb
+import numpy as np
 import pytest
 
+from aml_pipeline.features import rolling_aggregates
 from aml_pipeline.features.families import active_families
 from aml_pipeline.months import Span
+from aml_pipeline.store.sql import literal
 from aml_pipeline_tests.features.by_hand import ByHand
 from aml_pipeline_tests.features.registers import (
     SPAN,
@@ -133,6 +137,31 @@ def test_a_hub_does_not_multiply_the_work():
         family.prepare(connection, REGISTER, SPAN, 0)
         found = connection.sql(family.query(REGISTER, SPAN)).aggregate("count(*), max(recipient_new_in_1d)")
         assert found.fetchall() == [(12_000, 6_000)]
+
+
+def test_rolling_aggregates_keep_to_their_rows_on_many_threads_and_on_disk(tmp_path):
+    """Their query pairs results by position, which only a table of several row groups can upset."""
+    register = make_register(without=("sender_bank", "recipient_bank"))
+    many = f"""
+        select concat(range) as row_key, {literal(SPAN.start)} + to_seconds(hash(range) % 1e6) as reported_at,
+            (1 + hash(range, 1) % 1e6)::decimal(18, 4) as amount, 'KZ' as recipient_country,
+            concat(hash(range, 2) % 9) as sender_country, concat(hash(range, 3) % 40) as reporter_type
+        from range(300000)
+    """
+    plain = """
+        select row_key, count(*) over week as number, sum(amount) over week as total,
+            max(amount) over week as largest
+        from transactions
+        window week as (partition by reporter_type order by epoch(reported_at) range 7 * 86400 - 1 preceding)
+    """
+    limits = {"threads": 4, "memory_limit": "200MB", "temp_directory": str(tmp_path)}
+    with duckdb.connect(config={"autoinstall_known_extensions": False} | limits) as connection:
+        connection.execute(f"create table transactions as {many}")
+        connection.execute(f"create table found as {rolling_aggregates.FAMILY.query(register, SPAN)}")
+        both = connection.sql(f"from found join ({plain}) using (row_key)").df()
+    assert len(both) == 300_000
+    for statistic, expected in {"count": "number", "sum": "total", "max": "largest"}.items():
+        np.testing.assert_allclose(both[f"reporter_type_{statistic}_7d"], both[expected], 1e-6)
 
 
 def test_a_ring_that_repeats_is_one_cycle_each_time():

@@ -1,145 +1,145 @@
 -- Count, sum, mean and maximum of the amounts in each window, for each grouping of banks and countries.
--- These groups are few and large, where sliding windows are slow. So a count or sum is a difference of
--- running totals, and a maximum is that of the window's first day, its whole days and its last day.
--- The running figures have no partitions, so DuckDB takes each in one pass over its sorted subquery.
+-- These groups are few and large, where sliding windows are slow. So a count or sum is a difference of running
+-- totals. For a maximum, time is cut into blocks of the window's length, so that a window is the end of one block
+-- and the start of the next. The running figures have no partitions: DuckDB takes each in one pass over its sorted
+-- subquery, and keeps that order, so the results pair up by position.
 {% import "register/features/macros.sql" as m %}
-{% set day = m.ticks(1) %}
-{# Ticks count from the year 1 here, so that days are whole before 1970 too. #}
-{% macro tick(moment) %}epoch_us({{ moment }}) + {{ m.ticks(719162) }}{% endmacro %}
-{# The largest amount so far in a member's day: each day is lifted above all that came before it. #}
-{% macro days_largest(sign) -%}
-{% set lift = "cast(%s(cast(member as bigint) * %d + tick // %s) as hugeint) * %d" % (sign, 2 ** 22, day, 2 ** 62) %}
-cast(max(largest + {{ lift }}) over so_far - {{ lift }} as bigint)
+{% set lookback = windows | max %}
+{# Ticks count from the start of the look-back here, so that none is negative. #}
+{% macro since(days=0) %}tick >= {{ m.ticks(lookback - days) }}{% endmacro %}
+{# The largest amount so far in a member's block. Each block is lifted above all that came before it. #}
+{% macro blocks_largest(days, sign="") -%}
+{% set block = "%s(cast(member as bigint) * %d + tick // %s)" % (sign, 2 ** 22, m.ticks(days)) %}
+{% set lifted = "cast(%s as hugeint) * %d + (units + %d)" % (block, 2 ** 62, 2 ** 61) %}
+cast((cast(max({{ lifted }}) over so_far & {{ 2 ** 62 - 1 }} as bigint) - {{ 2 ** 61 }}) / 1e4 as float)
 {%- endmacro %}
-{% set below_any_amount = -(2 ** 61) %}
-{% set in_span = "tick >= " ~ tick(span.start | literal) %}
+{% macro latest(value) %}last_value({{ value }} ignore nulls) over so_far{% endmacro %}
+{% macro differs(neighbour) %}{{ neighbour }}(tick) over () is distinct from tick or {{ neighbour }}(member) over () <> member{% endmacro %}
+{% set so_far = "window so_far as (rows unbounded preceding)  -- noqa: PRS" %}
+-- The largest of an instant comes first, so that the instant's other rows see it.
 with reports as (
-    select
-        row_key,
-        {{ tick("reported_at") }} as tick,
+    select *, cast(row_number() over () as integer) as report
+    from (
+        select
+            row_key,
+            epoch_us(reported_at) - epoch_us({{ span.start | literal }} - interval {{ lookback }} day) as tick,
 {% for key, roles in keys.items() %}
-        case when {{ roles | join(" is not null and ") }} is not null then hash({{ roles | join(", ") }}) end as {{ key }}_key,
+            {{ m.key(*roles) }} as {{ key }}_key,
 {% endfor %}
-        {{ m.units("amount") }} as units
-    from transactions
-    where {{ m.within(span, windows | max) }}
+            {{ m.units("amount") }} as units
+        from transactions
+        where {{ m.within(span, lookback) }}
+        order by tick asc, units desc
+    ) as sorted
 ),
 
 {% for key in keys %}
+-- The rows that lack the key are member 0.
 {{ key }}_members as (
-    select {{ key }}_key, cast(row_number() over () as integer) as member
-    from (select distinct {{ key }}_key from reports where {{ in_span }}) as active
+    select {{ key }}_key, case when {{ key }}_key = 0 then 0 else cast(row_number() over () as integer) end as member
+    from (select distinct {{ key }}_key from reports where {{ since() }}) as active
 ),
 
-{{ key }}_instants as (
+{{ key }}_forward as (
     select
-        members.member,
-        reports.tick,
-        cast(count(*) as integer) as reports,
-        sum(reports.units) as total,
-        max(reports.units) as largest
-    from reports
-    inner join {{ key }}_members as members on reports.{{ key }}_key = members.{{ key }}_key
-    group by members.member, reports.tick
-),
-
--- Among the instants, a mark just before the first tick of each of their windows.
-{{ key }}_marks as (
-    select member, 2 * tick + 1 as place, 0 as days, reports, total, largest from {{ key }}_instants
 {% for days in windows %}
-    union all
-    select
-        member, 2 * (tick - {{ m.ticks(days) }} + 1) as place, {{ days }} as days,
-        0 as reports, 0 as total, {{ below_any_amount }} as largest
-    from {{ key }}_instants
-    where {{ in_span }}
+        {{ blocks_largest(days) }} as largest_until_{{ days }}d,
 {% endfor %}
+        *
+    from (
+        select members.member, reports.report, reports.tick, reports.units
+        from reports
+        inner join {{ key }}_members as members on reports.{{ key }}_key = members.{{ key }}_key
+        order by members.member, reports.report
+    ) as sorted
+    {{ so_far }}
 ),
 
 {{ key }}_backward as (
     select
-        member,
-        days,
-        tick,
-        cast(sum(reports) over so_far as bigint) - reports as reports_after,
-        sum(total) over so_far - total as total_after,
-        {{ days_largest("-") }} as largest_from
-    from (
-        select member, place >> 1 as tick, days, reports, total, largest
-        from {{ key }}_marks
-        order by member desc, place desc
-    ) as sorted
-    window so_far as (rows unbounded preceding)  -- noqa: PRS
-),
-
-{{ key }}_forward as (
-    select member, tick, {{ days_largest("") }} as largest_until
-    from (
-        select member, tick, largest
-        from {{ key }}_instants
-        where tick >= {{ tick(span.start.date() | literal) }}
-        order by member, tick
-    ) as sorted
-    window so_far as (rows unbounded preceding)  -- noqa: PRS
-),
-
-{{ key }}_days as (
-    select member, tick // {{ day }} as report_day, max(largest) as largest
-    from {{ key }}_instants
-    group by member, tick // {{ day }}
-),
-
-{{ key }}_whole_days as (
-    select
-        members.{{ key }}_key,
-        days.member,
-{% for days in windows if days > 1 %}
-        max(days.largest) over (
-            partition by days.member order by days.report_day range between {{ days - 1 }} preceding and 1 preceding
-        ) as largest_{{ days }}d,
+        *,
+{% for days in windows %}
+        {{ blocks_largest(days, "-") }} as largest_from_{{ days }}d,
 {% endfor %}
-        days.report_day
-    from {{ key }}_days as days
-    inner join {{ key }}_members as members on days.member = members.member
+        cast(row_number() over () as integer) as reports_from,
+        sum(units) over so_far as total_from,
+        {{ differs("lag") }} as ends_instant,
+        {{ differs("lead") }} as starts_instant
+    from (select * from {{ key }}_forward order by member desc, report desc) as sorted
+    {{ so_far }}
 ),
 
--- The marks of each window come in the order of their instants, so they pair up by position.
+{{ key }}_closing as (
+    select
+        report,
+{% for days in windows %}
+        case when member > 0 then largest_until_{{ days }}d end as largest_until_{{ days }}d,
+{% endfor %}
+        case when member > 0 then {{ latest("case when ends_instant then reports_from - 1 end") }} end as reports_after,
+        case when member > 0 then {{ latest("case when ends_instant then total_from - units end") }} end as total_after
+    from {{ key }}_backward
+    where {{ since() }}
+    {{ so_far }}
+),
+
+{% for days in windows %}
+{% set block = m.ticks(2 * days) %}
+-- Among the instants, a mark just before the first tick of each row's window. It reads the window's first instant.
+{{ key }}_opening_{{ days }}d as (
+    select
+        reports_from,
+        total_from,
+        -- That instant may lie in the row's own block, whose end the row must not see.
+        case when first_place // {{ block }} = place // {{ block }} then largest_from end as largest_from
+    from (
+        select
+            place,
+{% for name in ["reports_from", "total_from", "largest_from"] %}
+            {{ latest(name) }} as {{ name }},
+{% endfor %}
+            {{ latest("case when reports_from is not null then place end") }} as first_place
+        from (
+            select member, 2 * tick + 1 as place, reports_from, total_from, largest_from_{{ days }}d as largest_from
+            from {{ key }}_backward
+            where starts_instant and {{ since(days) }}
+            union all by name
+            select member, 2 * (tick - {{ m.ticks(days) }} + 1) as place
+            from {{ key }}_backward
+            where {{ since() }}
+            order by member desc, place desc
+        ) as sorted
+        {{ so_far }}
+    ) as marked
+    where place <> first_place
+),
+
+{% endfor %}
 {{ key }}_windows as (
     select
 {% for days in windows %}
-{% set opening = "opening_%d" % days %}
-{% set count = opening ~ ".reports_after - closing.reports_after" %}
-{% set total = "cast(%s.total_after - closing.total_after as double) / 1e4" % opening %}
-{% set between = ", whole_days.largest_%dd" % days if days > 1 else "" %}
+{% set opening = "%s_opening_%dd" % (key, days) %}
+{% set count = "(%s.reports_from - closing.reports_after)" % opening %}
+{% set total = "cast(%s.total_from - closing.total_after as double) / 1e4" % opening %}
+{% set early, late = opening ~ ".largest_from", "closing.largest_until_%dd" % days %}
         cast({{ count }} as float) as {{ key }}_count_{{ days }}d,
         cast({{ total }} as float) as {{ key }}_sum_{{ days }}d,
-        cast({{ total }} / ({{ count }}) as float) as {{ key }}_mean_{{ days }}d,
-        cast(greatest({{ opening }}.largest_from{{ between }}, forward.largest_until) / 1e4 as float) as {{ key }}_max_{{ days }}d,
+        cast({{ total }} / {{ count }} as float) as {{ key }}_mean_{{ days }}d,
+        case when {{ early }} > {{ late }} then {{ early }} else {{ late }} end as {{ key }}_max_{{ days }}d{{ "," if not loop.last }}
 {% endfor %}
-        whole_days.{{ key }}_key,
-        closing.tick
-    from (select * from {{ key }}_backward where days = 0 and {{ in_span }}) as closing
+    from {{ key }}_closing as closing
 {% for days in windows %}
-    positional join (select * from {{ key }}_backward where days = {{ days }}) as opening_{{ days }}
+    positional join {{ key }}_opening_{{ days }}d
 {% endfor %}
-    inner join {{ key }}_forward as forward on closing.member = forward.member and closing.tick = forward.tick
-    inner join {{ key }}_whole_days as whole_days
-        on closing.member = whole_days.member and closing.tick // {{ day }} = whole_days.report_day
+    order by closing.report
 ),
 
 {% endfor %}
 aggregates as (
-    select
-        reports.row_key
+    select *
+    from (select row_key from reports where {{ since() }}) as spanned
 {% for key in keys %}
-        , {{ key }}_windows.* exclude ({{ key }}_key, tick)
+    positional join {{ key }}_windows
 {% endfor %}
-    from reports
-{% for key in keys %}
-    left join {{ key }}_windows
-        on reports.{{ key }}_key = {{ key }}_windows.{{ key }}_key and reports.tick = {{ key }}_windows.tick
-{% endfor %}
-    where reports.{{ in_span }}
 )
 
 {{ m.select_features(features, "aggregates", is_typed=true) }}
