@@ -65,6 +65,13 @@ def _configuration() -> dict[str, object]:
     }
 
 
+def daemon_is_live(home: Home) -> bool:
+    from dagster._daemon.controller import all_daemons_live
+
+    with open_instance(home) as instance:
+        return all_daemons_live(instance, heartbeat_tolerance_seconds=180)
+
+
 def run_url(home: Home, run_id: str) -> str:
     return f"http://{services.LOOPBACK}:{home.settings.home.dagster_port}/runs/{run_id}"
 

@@ -89,12 +89,9 @@ def _mlflow_answers(home: Home, place: Place) -> bool:
 
 
 def _daemon_answers(home: Home, place: Place) -> bool:
-    from dagster._daemon.controller import all_daemons_live
+    from aml_pipeline.assets.instance import daemon_is_live
 
-    from aml_pipeline.assets.instance import open_instance
-
-    with open_instance(home) as instance:
-        return all_daemons_live(instance, heartbeat_tolerance_seconds=180)
+    return daemon_is_live(home)
 
 
 def _worker_answers(home: Home, place: Place) -> bool:

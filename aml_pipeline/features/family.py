@@ -123,7 +123,8 @@ class Family:
     def sources(self) -> list[Path]:
         """Its SQL files, and the code of its measures."""
         folder = SQL_FOLDER / "register" / "features"
+        queries = (self.name, *self.helper_queries, *(["measured"] if self.measures else []))
         return [
-            *(folder / f"{name}.sql" for name in (self.name, *self.helper_queries, "macros")),
+            *(folder / f"{name}.sql" for name in queries),
             *(sorted((Path(__file__).parent / "measures").glob("*.py")) if self.measures else ()),
         ]

@@ -110,5 +110,4 @@ FAMILY = Family(
     parts_left_out=lambda register: (
         why_left_out(register, "known_risk of parties", PARTIES) + groups_left_out(register, "known_risk")
     ),
-    helper_queries=("party_risk",),
 )

@@ -34,17 +34,7 @@ def fit_member(
         margins = model.margin(validation.features)
     else:
         part, train = train, train.concat(_at_sampling_rate_of(train, validation, options.seed))
-        if options.stops_early or options.threads % 2 or not kind.fits_side_by_side:
-            first = kind.fit(part, validation, options)
-            model = kind.fit(
-                train, None, replace(options, rounds=first.rounds) if options.stops_early else options
-            )
-        else:
-            # The refit waits for nothing, and a booster gains less from more threads than two fits do.
-            half = replace(options, threads=options.threads // 2)
-            with ThreadPoolExecutor(2) as pool:
-                first, model = pool.map(lambda rows: kind.fit(rows, None, half), (part, train))
-            first.threads = model.threads = options.threads
+        first, model = _fit_twice(kind, part, validation, train, options)
         margins = first.margin(validation.features)
     facts = {
         "rows": len(train),
@@ -57,6 +47,22 @@ def fit_member(
         "fit_seconds": round(time.perf_counter() - started, 2),
     }
     return FittedMember(model, margins, facts)
+
+
+def _fit_twice(
+    kind: type[Model], part: Dataset, validation: Dataset, whole: Dataset, options: FitOptions
+) -> tuple[Model, Model]:
+    if options.stops_early:
+        first = kind.fit(part, validation, options)
+        return first, kind.fit(whole, None, replace(options, rounds=first.rounds))
+    if options.threads % 2 or not kind.fits_side_by_side:
+        return kind.fit(part, validation, options), kind.fit(whole, None, options)
+    # The refit waits for nothing, and a booster gains less from more threads than two fits do.
+    half = replace(options, threads=options.threads // 2)
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(lambda rows: kind.fit(rows, None, half), (part, whole))
+    first.threads = second.threads = options.threads
+    return first, second
 
 
 def _at_sampling_rate_of(train: Dataset, validation: Dataset, seed: int) -> Dataset:

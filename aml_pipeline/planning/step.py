@@ -1,6 +1,7 @@
 """A step makes one table of the store. Its declaration is all that the planner and Dagster know of it."""
 
 import hashlib
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
@@ -62,7 +63,8 @@ class Step:
     build: str
     """`module:function`, imported when it runs. It takes a `Task` and returns a `Result`."""
     sources: tuple[str | Path, ...]
-    """The code that decides its result: files, or patterns inside the package or under `sql/`."""
+    """The code that decides its result: files, or patterns inside the package or under `sql/`.
+    A query brings the files that it imports or includes."""
     reads: tuple[Input, ...]
     columns: Mapping[str, str]
     """What each column means."""
@@ -109,8 +111,14 @@ class Step:
 
 @cache
 def code_version(sources: tuple[str | Path, ...]) -> str:
-    code = b"".join(file.read_bytes() for source in sources for file in _files(source))
+    code = b"".join(_with_what_it_imports(file) for source in sources for file in _files(source))
     return hashlib.sha256(code).hexdigest()[:12]
+
+
+def _with_what_it_imports(file: Path) -> bytes:
+    code = file.read_bytes()
+    imported = re.findall(rb'{% (?:import|include) "([^"]+)"', code) if file.suffix == ".sql" else []
+    return code + b"".join(_with_what_it_imports(SQL_FOLDER / name.decode()) for name in imported)
 
 
 def _files(source: str | Path) -> list[Path]:

@@ -15,6 +15,7 @@ from aml_pipeline.register.pins import pin_for
 from aml_pipeline.register.reporting_steps import outcome_inputs, reporting_steps
 
 _HERE = "aml_pipeline.register"
+_MODEL_INPUTS = ("register/inputs.py", "sql/register/input_digests.sql", "sql/register/model_inputs.sql")
 
 
 def register_steps(home: Home) -> list[Step]:
@@ -242,7 +243,7 @@ def _scoring_steps(home: Home, families: list[Family]) -> list[Step]:
                 "register/scoring.py",
                 "register/model.py",
                 "models/*.py",
-                "sql/register/input_digests.sql",
+                *_MODEL_INPUTS,
                 "sql/register/scores.sql",
             ),
             reads=(Input("transactions"), *features, challenger, Input("model_in_force")),
@@ -259,6 +260,7 @@ def _scoring_steps(home: Home, families: list[Family]) -> list[Step]:
                 "register/reasons.py",
                 "evaluation/attribution.py",
                 "features/*.py",
+                *_MODEL_INPUTS,
                 "sql/register/daily_ranks.sql",
                 "sql/register/review_queue.sql",
             ),

@@ -16,7 +16,7 @@ def own_name() -> str:
 
 def announce(home: Home) -> str:
     """Marks this process as present until it ends, and returns its name."""
-    _hold(_folder(home) / own_name())
+    announce_as(home, own_name())
     return own_name()
 
 

@@ -83,7 +83,7 @@ def _alerts() -> Step:
         "alerts",
         "One row for each alert. Profile columns are named by their kind, as in `numbers: income`.",
         build=f"{_HERE}.reading:alerts",
-        sources=(*_READER, "sql/alerts/*alerts.sql", "sql/alerts/column_kinds.sql", "sql/alerts/_flags.sql"),
+        sources=(*_READER, "sql/alerts/*alerts.sql", "sql/alerts/column_kinds.sql"),
         reads=(),
         columns=_NUMBER | _ALERT | _SOURCE,
         settings=_delivery("table", "columns"),

@@ -3,6 +3,7 @@ import pytest
 
 from aml_pipeline.errors import Refusal
 from aml_pipeline.planning.execution import materialise
+from aml_pipeline.planning.step import code_version
 from aml_pipeline.planning.task import Orchestration
 from aml_pipeline.register.steps import register_steps
 from aml_pipeline.store.engine import connect
@@ -75,3 +76,13 @@ def test_a_step_says_which_input_is_missing(tmp_path):
     step = next(step for step in register_steps(home) if step.name == "party_flows")
     with connect(home) as connection, pytest.raises(Refusal, match="needs transactions for 2025-01"):
         materialise(home, step, "2025-02", connection, Orchestration())
+
+
+def test_a_querys_version_follows_the_macros_that_it_imports(tmp_path, monkeypatch):
+    monkeypatch.setattr("aml_pipeline.planning.step.SQL_FOLDER", tmp_path)
+    (tmp_path / "query.sql").write_text('{% import "macros.sql" as m %}')
+    versions = set()
+    for macros in ("one", "another"):
+        (tmp_path / "macros.sql").write_text(macros)
+        versions.add(code_version.__wrapped__((tmp_path / "query.sql",)))
+    assert len(versions) == 2

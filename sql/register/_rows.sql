@@ -3,3 +3,12 @@
 {% macro only(table, rows) -%}
 (select whole.* from {{ table }} as whole semi join {{ rows }} as chosen on whole.row_key = chosen.row_key) as {{ table }}
 {%- endmacro %}
+
+{# The families' columns, each followed by a comma. #}
+{% macro features(families) -%}
+{% for table, names in families.items() %}
+{% for name in names %}
+{{ table }}.{{ name | ident }},
+{% endfor %}
+{% endfor %}
+{%- endmacro %}

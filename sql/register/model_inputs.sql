@@ -1,11 +1,7 @@
 -- The features of the `wanted` rows side by side.
 {% import "register/_rows.sql" as m %}
 select
-    {% for table, names in families.items() %}
-    {% for name in names %}
-    {{ table }}.{{ name | ident }},
-    {% endfor %}
-    {% endfor %}
+    {{ m.features(families) }}
     wanted.row_key,
     wanted.input_digest
 from wanted

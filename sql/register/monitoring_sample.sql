@@ -11,11 +11,7 @@ with sampled as (
 
 monitoring_sample as (
     select
-        {% for table, names in families.items() %}
-        {% for name in names %}
-        {{ table }}.{{ name | ident }},
-        {% endfor %}
-        {% endfor %}
+        {{ m.features(families) }}
         sampled.row_key,
         sampled.reported_at
     from sampled

@@ -18,11 +18,7 @@ training_set as (
         sampled.label,
         sampled.weight,
         sampled.is_validation,
-        {% for table, names in families.items() %}
-        {% for name in names %}
-        {{ table }}.{{ name | ident }},
-        {% endfor %}
-        {% endfor %}
+        {{ m.features(families) }}
         coalesce(transactions.sender, transactions.recipient, transactions.id) as party
     from sampled
     {% for table in ["transactions"] + families | list %}
