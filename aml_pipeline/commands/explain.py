@@ -1,6 +1,7 @@
 """`aml explain`: why a row was queued, or not, from the record of what was issued."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 import click
@@ -24,7 +25,7 @@ def explain(home: Home, message_id: str) -> None:
         # File by file, since a batch has the inputs of its own day's settings.
         issues = [
             row
-            for path in batches(home)
+            for path in _batches_with(connection, home, message_id)
             for row in connection.sql(f"from {scan([path])} where id = ?", params=[message_id])
             .to_arrow_table()
             .to_pylist()
@@ -33,6 +34,13 @@ def explain(home: Home, message_id: str) -> None:
             _show_issue(home, row)
         if not issues:
             _show_never_issued(connection, Inventory(home), message_id)
+
+
+def _batches_with(connection: Connection, home: Home, message_id: str) -> list[Path]:
+    if not (paths := batches(home)):
+        return []
+    found = connection.execute(f"select distinct file_index from {scan(paths)} where id = ?", [message_id])
+    return [paths[index] for (index,) in found.fetchall()]
 
 
 def _show_issue(home: Home, row: dict[str, Any]) -> None:

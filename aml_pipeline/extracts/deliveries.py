@@ -12,8 +12,7 @@ from aml_pipeline.extracts.reader import read_table
 from aml_pipeline.extracts.register import read_register_rows, register_fields
 from aml_pipeline.home import Home
 from aml_pipeline.store.engine import Connection, scan
-from aml_pipeline.store.files import replacing
-from aml_pipeline.store.partitions import PARQUET, digest
+from aml_pipeline.store.partitions import digest, write_parquet
 from aml_pipeline.store.sql import literal
 
 CLOCKS = {"register": "reported_at", "outcomes": "decided_at"}
@@ -65,8 +64,3 @@ def _check_currency(ledger: Ledger, entry: Entry, currency: str) -> None:
                 rates_remedy("[register.columns]"),
                 entry.name,
             )
-
-
-def write_parquet(connection: Connection, path: Path, query: str) -> None:
-    with replacing(path) as draft:
-        connection.execute(f"copy ({query}\n) to {literal(draft)} ({PARQUET})")

@@ -5,12 +5,12 @@ from dataclasses import replace
 from datetime import datetime
 
 from aml_pipeline.extracts.contract import PROVENANCE, transaction_columns
-from aml_pipeline.extracts.deliveries import parsed_paths, write_parquet
+from aml_pipeline.extracts.deliveries import parsed_paths
 from aml_pipeline.extracts.ledger import Entry, FileKind, Ledger, MonthSlice
 from aml_pipeline.home import Home
 from aml_pipeline.months import span_of
 from aml_pipeline.store.engine import Connection, bind, define, scan
-from aml_pipeline.store.partitions import digest
+from aml_pipeline.store.partitions import digest, write_parquet
 from aml_pipeline.store.sql import render
 
 

@@ -13,7 +13,7 @@ from aml_pipeline.planning.inventory import REGISTER_EXTRACTS
 from aml_pipeline.planning.task import Result, Task
 from aml_pipeline.register.columns import key_facts
 from aml_pipeline.register.inputs import portions
-from aml_pipeline.register.issued import batch_path, batches
+from aml_pipeline.register.issued import batch_path, batches, trail_for
 from aml_pipeline.register.queue import keep_daily_ranks
 from aml_pipeline.register.routine import daily_planner
 from aml_pipeline.register.tables import bind_outcomes, feature_names
@@ -36,7 +36,7 @@ def worklists(task: Task) -> Result:
         _append_batch(task, number)
     if not batches(task.home, task.month):
         return Result(facts={"skipped": task.facts("review_queue").get("skipped", "nothing to issue")})
-    bind(task.connection, "issued_scores", batches(task.home))
+    bind(task.connection, "issued_scores", trail_for(task.connection, task.home, task.month))
     task.keep("batches", render("register/worklists", month=task.month))
     # Counting on from the last finished step also writes the files that a kill left unwritten.
     listed = task.connection.execute("select batch, last_day, queued_rows from batches").fetchall()
@@ -48,7 +48,7 @@ def _append_batch(task: Task, number: int) -> None:
     home, connection = task.home, task.connection
     keep_daily_ranks(task)
     task.bind("review_queue", REGISTER_EXTRACTS)
-    if earlier := batches(home):
+    if earlier := trail_for(connection, home, task.month):
         bind(connection, "issued_scores", earlier)
     else:
         define(connection, "issued_scores", render("register/nothing_issued"))

@@ -75,3 +75,8 @@ def _record_of(path: Path) -> Record:
     with path.open("rb") as file:
         metadata = pq.read_metadata(file)
     return Record(**json.loads(metadata.metadata[b"aml"]), rows=metadata.num_rows)
+
+
+def write_parquet(connection: Connection, path: Path, query: str) -> None:
+    with replacing(path) as draft:
+        connection.execute(f"copy ({query}\n) to {literal(draft)} ({PARQUET})")

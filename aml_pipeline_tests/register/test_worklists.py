@@ -89,6 +89,20 @@ def test_late_and_corrected_rows_are_marked_and_nothing_issued_is_restated(home_
     assert may.values.tolist() == [["champion", 2]]
 
 
+def test_a_month_of_several_batches_is_remembered_in_the_next(home_copy):
+    suspect = ROWS[ROWS["id"] == query(home_copy, "from review_queue order by score desc")["id"][0]]
+    for name, day in {"first": "2025-04-29", "second": "2025-04-30"}.items():
+        # Each time a new batch for April, and then a correction that moves its row into May.
+        row = suspect.assign(id=name, sender=name, occurred_at=pd.Timestamp(day))
+        for moved, rows in enumerate([row, row.assign(occurred_at=pd.Timestamp("2025-05-01"))]):
+            deliver(home_copy, rows, f"{name}-{moved}.csv")
+            run_steps(home_copy, daily_planner, until="worklists")
+        issued = query(home_copy, f"select month, arrival from issued_scores where id = '{name}' order by 1")
+        assert issued["arrival"].tolist()[1:] == ["corrected"]
+        assert issued["month"].tolist() == ["2025-04", "2025-05"]
+    assert len(list((home_copy.scratch / "issued").glob("2025-04-*"))) == 1
+
+
 def test_features_and_scores_kept_from_earlier_files_equal_those_worked_out_afresh(home_copy):
     deliver(home_copy, register_rows("2025-04-20", days=1, seed=1), "late.csv")
     verdict = ROWS.head(1)[["id"]].assign(label=1, decided_at="2025-04-10 12:00")
