@@ -6,6 +6,7 @@ from typing import Any
 from aml_pipeline.config.alerts import AlertSettings, HistoryColumns
 from aml_pipeline.errors import Refusal
 from aml_pipeline.extracts.fields import FileRefusal, quoted
+from aml_pipeline.planning.task import Task
 from aml_pipeline.store.engine import Connection
 from aml_pipeline.store.sql import render
 from aml_pipeline.triage.layout import MOST_TYPES, Layout
@@ -50,16 +51,17 @@ def placed_query(layout: Layout, settings: AlertSettings) -> str:
     )
 
 
-def summarise(
-    connection: Connection, keep: Keep, layout: Layout, settings: AlertSettings
-) -> dict[str, list[str]]:
-    """Makes a table of each family, by `alert`, and returns each family's features."""
-    keep("placed", placed_query(layout, settings))
-    keep("totals", render("alerts/history/totals", periods=PERIODS))
-    for table in ("cell_totals", "sorted_amounts", *HISTORY_FAMILIES, "digests"):
-        keep(table, render(f"alerts/history/{table}", layout=layout))
+def summarise(task: Task, layout: Layout, settings: AlertSettings) -> dict[str, list[str]]:
+    """Names a query for each family, by `alert`, and returns each family's features."""
+    task.keep("placed", placed_query(layout, settings))
+    task.keep("totals", render("alerts/history/totals", periods=PERIODS))
+    for table in ("cell_totals", "sorted_amounts"):
+        task.keep(table, render(f"alerts/history/{table}", layout=layout))
+    # As parts of one statement, the families run side by side.
+    for table in (*HISTORY_FAMILIES, "digests"):
+        task.name(table, render(f"alerts/history/{table}", layout=layout))
     return {
-        family: [name for name in connection.table(family).columns if name != "alert"]
+        family: [name for name in task.connection.table(family).columns if name != "alert"]
         for family in HISTORY_FAMILIES
     }
 

@@ -27,7 +27,7 @@ def alert_features(task: Task) -> Result:
     if settings.history:
         task.bind("alert_history")
         layout, counts = history.survey(task.connection, task.keep, settings)
-        families = history.summarise(task.connection, task.keep, layout, settings)
+        families = history.summarise(task, layout, settings)
         facts |= {"layout": asdict(layout), **counts}
     query = render("alerts/alert_features", has_date=bool(settings.columns.date), families=families)
     return Result(query, facts)
