@@ -44,6 +44,13 @@ def rows_with_a_hub() -> pd.DataFrame:
     )
 
 
+def kept_by_the_peer(rows: pd.DataFrame, last: int) -> int:
+    """The sender's payments that left the window during the batch: the peer drops them only after it."""
+    opened, now = rows["occurred_at"].iloc[[last - TUNING.batch_rows, last]] - pd.Timedelta(days=30)
+    first, end = rows["occurred_at"].searchsorted([opened, now], side="right")
+    return (rows["sender"].iloc[first:end] == rows["sender"].iloc[last]).sum()
+
+
 def compare(name: str, given: pd.DataFrame) -> Figure:
     root = empty_folder("party")
     given.to_parquet(root / "inbox" / "rows.parquet")
@@ -70,13 +77,10 @@ def compare(name: str, given: pd.DataFrame) -> Figure:
 
     # The two sets of features differ. Both count a sender's payments of 30 days, and at the end of a batch
     # the peer has seen no later row.
-    counts = (
-        connection.table("party_history").df().set_index("row_key").loc[rows["row_key"], "sender_count_30d"]
-    )
-    ends = slice(TUNING.batch_rows - 1, None, TUNING.batch_rows)
-    gap = abs(counts.to_numpy()[ends] - features[ends, SENDER_PAYMENTS]).sum() / counts.to_numpy()[ends].sum()
-    # Not none: the peer's window opens only once for each batch.
-    assert gap < 0.03, gap
+    history = connection.table("party_history").df().set_index("row_key").loc[rows["row_key"]]
+    for last in range(2 * TUNING.batch_rows - 1, len(rows), TUNING.batch_rows):
+        expected = history["sender_count_30d"].iloc[last] + kept_by_the_peer(rows, last)
+        assert features[last, SENDER_PAYMENTS] == expected, (last, features[last, SENDER_PAYMENTS], expected)
     shutil.rmtree(root)
     work = f"Party history, flows and chains: {name}, {len(rows):,} rows"
     return with_months(speed_up(work, seconds, "Snap ML", peer_seconds, 2), by_month, peer_seconds)

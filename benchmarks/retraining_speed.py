@@ -21,9 +21,9 @@ from aml_pipeline.register.model import with_embeddings
 from aml_pipeline.register.steps import register_steps
 from aml_pipeline.store.engine import connect
 from aml_pipeline.synthetic.register_world import PAPER_ROWS
+from aml_pipeline.tracking.location import open_database
 
 MONTH = "2025-12"
-TRAINING_SHARE = 0.7
 ITERATIONS = 2_000
 
 
@@ -63,12 +63,14 @@ def compare(iterations: int) -> Figure:
     # With nothing recorded, the steps write all of it again.
     for folder in ("mlflow", "store/members", "store/models", "store/versions"):
         shutil.rmtree(home.root / folder)
+    open_database(home)  # a home makes it once, not every month
     _, seconds = timed(lambda: retrain(home))
 
     rows, features = papers_inputs(home)
     categorical = [f.name for f in active_features(home.register) if f.categorical and f.name in features]
     features[categorical] = features[categorical].fillna("")
-    label, train = rows["label"].astype(int), rows.index < TRAINING_SHARE * len(rows)
+    due_before = Inventory(home).facts("training_set", MONTH)["due_before"]
+    label, train = rows["label"].astype(int), rows["reported_at"] < due_before
     peer = catboost.CatBoostClassifier(
         iterations=ITERATIONS,
         scale_pos_weight=(1 - label[train].mean()) / label[train].mean(),
