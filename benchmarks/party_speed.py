@@ -7,6 +7,7 @@ import argparse
 import shutil
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from snapml_peer import SENDER_PAYMENTS, Tuning, graph_features
 from aml_pipeline.features.families import active_families
 from aml_pipeline.months import Span
 
-TUNING = Tuning(pattern_days=1, batch_rows=128)
+BATCH_SIZES = (128, 2_048)
 HUB_ROWS = 100_000
 
 
@@ -44,9 +45,9 @@ def rows_with_a_hub() -> pd.DataFrame:
     )
 
 
-def kept_by_the_peer(rows: pd.DataFrame, last: int) -> int:
+def kept_by_the_peer(rows: pd.DataFrame, last: int, batch_rows: int) -> int:
     """The sender's payments that left the window during the batch: the peer drops them only after it."""
-    opened, now = rows["occurred_at"].iloc[[last - TUNING.batch_rows, last]] - pd.Timedelta(days=30)
+    opened, now = rows["occurred_at"].iloc[[last - batch_rows, last]] - pd.Timedelta(days=30)
     first, end = rows["occurred_at"].searchsorted([opened, now], side="right")
     return (rows["sender"].iloc[first:end] == rows["sender"].iloc[last]).sum()
 
@@ -63,27 +64,29 @@ def compare(name: str, given: pd.DataFrame) -> Figure:
             family.prepare(connection, register, span, 0)
             connection.execute(f"create or replace table {family.name} as {family.query(register, span)}")
 
-    def theirs(threads: int) -> tuple[pd.DataFrame, np.ndarray]:
+    def theirs(batch_rows: int, threads: int) -> tuple[pd.DataFrame, np.ndarray, int]:
         columns = "row_key, occurred_at, sender, recipient, cast(amount as double) as amount"
         rows = connection.sql(f"select {columns} from transactions").df()
-        return rows, graph_features(rows, TUNING, threads)
+        return rows, graph_features(rows, Tuning(1, batch_rows), threads), batch_rows
 
     ours(Span(year.start, year.start + pd.Timedelta(days=7)))  # loads the compiled code
     _, by_month = timed(lambda: [ours(month) for month in months_of(year)])
     _, seconds = timed(lambda: ours(year))
-    # Its threads can cost the peer more than they gain, so it gets the better of the two.
-    runs = [timed(partial(theirs, threads)) for threads in {1, home.settings.compute.threads}]
-    (rows, features), peer_seconds = min(runs, key=lambda run: run[1])
+    # The peer gets its best batch size, and its best number of threads: they can cost more than they gain.
+    ways = product(BATCH_SIZES, {1, home.settings.compute.threads})
+    runs = (timed(partial(theirs, *way)) for way in ways)
+    (rows, features, batch_rows), peer_seconds = min(runs, key=lambda run: run[1])
 
     # The two sets of features differ. Both count a sender's payments of 30 days, and at the end of a batch
     # the peer has seen no later row.
     history = connection.table("party_history").df().set_index("row_key").loc[rows["row_key"]]
-    for last in range(2 * TUNING.batch_rows - 1, len(rows), TUNING.batch_rows):
-        expected = history["sender_count_30d"].iloc[last] + kept_by_the_peer(rows, last)
+    for last in range(2 * batch_rows - 1, len(rows), batch_rows):
+        expected = history["sender_count_30d"].iloc[last] + kept_by_the_peer(rows, last, batch_rows)
         assert features[last, SENDER_PAYMENTS] == expected, (last, features[last, SENDER_PAYMENTS], expected)
     shutil.rmtree(root)
     work = f"Party history, flows and chains: {name}, {len(rows):,} rows"
-    return with_months(speed_up(work, seconds, "Snap ML", peer_seconds, 2), by_month, peer_seconds)
+    peer = f"Snap ML at {len(rows) / peer_seconds:,.0f} rows/s"
+    return with_months(speed_up(work, seconds, peer, peer_seconds, 2), by_month, peer_seconds)
 
 
 def figures(data: Path | None) -> Iterator[Figure]:
