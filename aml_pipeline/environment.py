@@ -67,7 +67,8 @@ def sweep_drafts(home: Home) -> None:
     """Removes what killed processes were writing. A draft's name begins with its writer's."""
     marks = departed(home)
     writers = tuple(f".{mark.name}-" for mark in marks)
-    drafts = [*home.root.glob(f"{DRAFTS}*"), *home.store.rglob(DRAFTS), *home.outputs.rglob(DRAFTS)]
+    drafts = [*home.root.glob(f"{DRAFTS}*"), *home.scratch.glob(f"*/{DRAFTS}")]
+    drafts += [*home.store.rglob(DRAFTS), *home.outputs.rglob(DRAFTS)]
     for draft in drafts:
         with suppress(FileNotFoundError):  # its writer has just finished
             # Age tells where the writer's mark is lost, as it is in a home restored without its scratch.

@@ -15,7 +15,12 @@ from aml_pipeline.register.pins import pin_for
 from aml_pipeline.register.reporting_steps import outcome_inputs, reporting_steps
 
 _HERE = "aml_pipeline.register"
-_MODEL_INPUTS = ("register/inputs.py", "sql/register/input_digests.sql", "sql/register/model_inputs.sql")
+_MODEL_INPUTS = (
+    "register/inputs.py",
+    "sql/register/input_digests.sql",
+    "sql/register/model_inputs.sql",
+    "sql/register/unchanged_rows.sql",
+)
 
 
 def register_steps(home: Home) -> list[Step]:
@@ -262,6 +267,7 @@ def _scoring_steps(home: Home, families: list[Family]) -> list[Step]:
                 "features/*.py",
                 *_MODEL_INPUTS,
                 "sql/register/daily_ranks.sql",
+                "sql/register/unexplained_rows.sql",
                 "sql/register/review_queue.sql",
             ),
             reads=(Input("scores"), Input("transactions"), *features),
@@ -275,7 +281,12 @@ def _scoring_steps(home: Home, families: list[Family]) -> list[Step]:
             "queued rows that they have not had yet, in `outputs/queues/`.",
             "scoring",
             f"{_HERE}.worklists:worklists",
-            sources=("register/worklists.py", "sql/register/to_issue.sql", "sql/register/issue.sql"),
+            sources=(
+                "register/worklists.py",
+                "register/issued.py",
+                "sql/register/*issue*.sql",
+                "sql/register/worklist*.sql",
+            ),
             reads=(
                 Input("review_queue"),
                 Input("scores"),

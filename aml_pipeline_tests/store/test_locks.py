@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from aml_pipeline.environment import sweep_drafts
+from aml_pipeline.store.files import DRAFTS
 from aml_pipeline.store.locks import table_lock
 from aml_pipeline_tests.homes import make_home
 
@@ -49,8 +50,9 @@ def test_a_draft_is_swept_once_its_writer_is_gone_and_no_sooner(tmp_path):
     home = make_home(tmp_path)
     script = """
 announce(home)
-with replacing(home.store / "table" / "all.parquet") as draft:
+with replacing(home.store / "table" / "all.parquet") as draft, replacing(home.scratch / "a" / "b") as cached:
     draft.touch()
+    cached.touch()
     print("drafting")
     input()
 """
@@ -60,7 +62,7 @@ with replacing(home.store / "table" / "all.parquet") as draft:
     with other_process(home, script) as writer:
         assert writer.stdout.readline()
         sweep_drafts(home)
-        assert len(list(home.store.rglob("*.tmp"))) == 1
+        assert len(list(home.root.rglob(DRAFTS))) == 2
     sweep_drafts(home)
-    assert not list(home.store.rglob("*.tmp"))
+    assert not list(home.root.rglob(DRAFTS))
     assert analysts.exists()
