@@ -14,7 +14,7 @@
 cast((cast(max({{ lifted }}) over so_far & {{ 2 ** 62 - 1 }} as bigint) - {{ 2 ** 61 }}) / 1e4 as float)
 {%- endmacro %}
 {% macro latest(value) %}last_value({{ value }} ignore nulls) over so_far{% endmacro %}
-{% macro differs(neighbour) %}{{ neighbour }}(tick) over () is distinct from tick or {{ neighbour }}(member) over () <> member{% endmacro %}
+{% macro differs(next) %}coalesce({{ next }}(tick) over () <> tick or {{ next }}(member) over () <> member, true){% endmacro %}
 {% set so_far = "window so_far as (rows unbounded preceding)  -- noqa: PRS" %}
 -- The largest of an instant comes first, so that the instant's other rows see it.
 with reports as (
