@@ -45,11 +45,13 @@ def rows_with_a_hub() -> pd.DataFrame:
     )
 
 
-def kept_by_the_peer(rows: pd.DataFrame, last: int, batch_rows: int) -> int:
-    """The sender's payments that left the window during the batch: the peer drops them only after it."""
-    opened, now = rows["occurred_at"].iloc[[last - batch_rows, last]] - pd.Timedelta(days=30)
-    first, end = rows["occurred_at"].searchsorted([opened, now], side="right")
-    return (rows["sender"].iloc[first:end] == rows["sender"].iloc[last]).sum()
+def peers_excess(rows: pd.DataFrame, last: int, batch_rows: int) -> int:
+    """It drops old payments only after a batch, and has not seen the rest of the batch's last instant."""
+    before, now = rows["occurred_at"].iloc[[last - batch_rows, last]]
+    window = pd.Timedelta(days=30)
+    kept_from, opens, closes = rows["occurred_at"].searchsorted([before - window, now - window, now], "right")
+    senders, sender = rows["sender"].iloc, rows["sender"].iloc[last]
+    return (senders[kept_from:opens] == sender).sum() - (senders[last + 1 : closes] == sender).sum()
 
 
 def compare(name: str, given: pd.DataFrame) -> Figure:
@@ -81,7 +83,7 @@ def compare(name: str, given: pd.DataFrame) -> Figure:
     # the peer has seen no later row.
     history = connection.table("party_history").df().set_index("row_key").loc[rows["row_key"]]
     for last in range(2 * batch_rows - 1, len(rows), batch_rows):
-        expected = history["sender_count_30d"].iloc[last] + kept_by_the_peer(rows, last, batch_rows)
+        expected = history["sender_count_30d"].iloc[last] + peers_excess(rows, last, batch_rows)
         assert features[last, SENDER_PAYMENTS] == expected, (last, features[last, SENDER_PAYMENTS], expected)
     shutil.rmtree(root)
     work = f"Party history, flows and chains: {name}, {len(rows):,} rows"
