@@ -6,7 +6,7 @@ NODE2VEC_PEERS_ENV := .venv-node2vec-peers
 .PHONY: bench bench-detection $(SPEED:%=bench-%)
 .NOTPARALLEL: bench
 
-bench: $(SPEED:%=bench-%) ## Time everything beside its peer, in about 90 minutes: make bench [DATA=folder]
+bench: $(SPEED:%=bench-%) ## Time everything beside its peer, in about 70 minutes: make bench [DATA=folder]
 	$(PYTHON) benchmarks/measuring.py $(SPEED:%=%_speed)
 
 $(SPEED:%=bench-%): bench-%: .venv/.bench-installed
