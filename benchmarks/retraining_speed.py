@@ -1,8 +1,6 @@
 """Times December's five members and blend against the paper's CatBoost, on a year of the paper's size."""
 
-import argparse
 import shutil
-import time
 
 import catboost
 import pandas as pd
@@ -27,17 +25,6 @@ MONTH = "2025-12"
 ITERATIONS = 2_000
 
 
-class Clock:
-    """Notes when each of CatBoost's iterations ends, and stops it after so many."""
-
-    def __init__(self, iterations: int) -> None:
-        self.iterations, self.ends = iterations, []
-
-    def after_iteration(self, info: object) -> bool:
-        self.ends.append(time.perf_counter())
-        return len(self.ends) < self.iterations
-
-
 def retrain(home: Home) -> None:
     """The product's own steps, with their files and MLflow's records."""
     for step in register_steps(home):
@@ -56,7 +43,7 @@ def papers_inputs(home: Home) -> tuple[pd.DataFrame, pd.DataFrame]:
     return rows, with_embeddings(features.reset_index(drop=True), embedding)
 
 
-def compare(iterations: int) -> Figure:
+def compare() -> Figure:
     home = Home.open(synthetic_home("retraining", PAPER_ROWS, MONTH))
     aml("run", "--home", home.root)
     confine(home)
@@ -79,9 +66,7 @@ def compare(iterations: int) -> Figure:
         allow_writing_files=False,
         verbose=False,
     )
-    clock = Clock(iterations)
-    _, peer_seconds = timed(lambda: peer.fit(features[train], label[train], callbacks=[clock]))
-    peer_seconds += (clock.ends[-1] - clock.ends[0]) / (iterations - 1) * (ITERATIONS - iterations)
+    _, peer_seconds = timed(lambda: peer.fit(features[train], label[train]))
 
     scores = pd.read_parquet(Inventory(home).path("scores", MONTH)).set_index("row_key")["score"]
     test = rows["row_key"].isin(scores.index)
@@ -92,15 +77,9 @@ def compare(iterations: int) -> Figure:
             f"PR-AUC is {ours:.3f} against the peer's {theirs:.3f}, so the times do not compare."
         )
     shutil.rmtree(home.root)
-    against = (
-        f"the published CatBoost on {train.sum():,} rows, {iterations:,} of {ITERATIONS:,} iterations timed"
-    )
+    against = f"the published CatBoost on {train.sum():,} rows"
     return speed_up("A month's retraining: five members and the blend", seconds, against, peer_seconds, 20)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--iterations", type=int, default=200, help="The peer's to time; the rest are scaled."
-    )
-    report([compare(parser.parse_args().iterations)])
+    report([compare()])
