@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from aml_pipeline.graph.embedding import Embedding
 
-_SCRIPT = files("aml_pipeline.graph") / "stellargraph_script.py"
+_SCRIPT = files("aml_pipeline.assets") / "stellargraph_script.py"
 
 
 def embed_through_pipes(
@@ -47,6 +47,7 @@ def embed_through_pipes(
             cwd=folder,
         ).run(
             context=context,
+            # -I also keeps this file, which lies beside the script, from hiding the library of its name.
             command=[str(python), "-I", "-B", str(_SCRIPT)],
             # Keras and Matplotlib write their settings and caches as soon as they are imported.
             env={

@@ -156,7 +156,7 @@ def _graph_steps(register: RegisterSettings) -> list[Step]:
             "A Node2Vec vector for each bank. It ships inside the model.",
             "graph",
             f"{_HERE}.embedding:bank_embeddings",
-            sources=("graph/*.py",),
+            sources=("graph/*.py", "assets/stellargraph_script.py"),
             reads=(Input("interbank_graph"),),
             columns=columns.BANK_EMBEDDINGS,
             kinds=("numba" if register.graph.engine == "native" else "stellargraph", "parquet"),

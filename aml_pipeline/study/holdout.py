@@ -25,7 +25,12 @@ from aml_pipeline.store.sql import render
 from aml_pipeline.study.cache import cached
 from aml_pipeline.study.split import check_labels, choose_split
 
-_GRAPH_SOURCES = ("graph/*.py", "register/embedding.py", "sql/register/interbank_graph.sql")
+_GRAPH_SOURCES = (
+    "graph/*.py",
+    "assets/stellargraph_script.py",
+    "register/embedding.py",
+    "sql/register/interbank_graph.sql",
+)
 _ROW_SOURCES = (
     "study/holdout.py",
     "register/training.py",
